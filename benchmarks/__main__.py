@@ -7,5 +7,7 @@ USUAL = ["calls", "clicks", "costs", "compact", "exchange", "durability"]
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n## {name}\n", flush=True)
-    if status := subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:  # each with fresh memory
+    if status := subprocess.run(
+        [sys.executable, "-m", f"benchmarks.{name}"]
+    ).returncode:  # each with fresh memory
         sys.exit(status)

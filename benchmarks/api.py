@@ -28,7 +28,10 @@ def records(size: int) -> bytes:
             "title": " ".join(rng.choices(WORDS, k=5)),
             "price": round(rng.uniform(1, 500), 2),
             "open": rng.random() < 0.5,
-            "owner": {"login": f"user{number % 97}", "url": f"https://example.com/users/{number % 97}"},
+            "owner": {
+                "login": f"user{number % 97}",
+                "url": f"https://example.com/users/{number % 97}",
+            },
             "tags": rng.sample(WORDS, 2),
             "updated": f"2026-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}T09:30:00Z",
         }
@@ -42,7 +45,9 @@ def texts(size: int) -> bytes:
     from pydoc_data.topics import topics  # Python's own help: real prose that is always at hand
 
     prose = " ".join(" ".join(topics.values()).split()) * (size // 200_000 + 1)
-    return json.dumps([{"id": start, "text": prose[start : start + 2000]} for start in range(0, size, 2040)]).encode()
+    return json.dumps(
+        [{"id": start, "text": prose[start : start + 2000]} for start in range(0, size, 2040)]
+    ).encode()
 
 
 async def _serve() -> None:
@@ -51,12 +56,19 @@ async def _serve() -> None:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while True:
-                _, route, number = (await reader.readuntil(b"\r\n\r\n")).split()[1].partition(b"?")[0].split(b"/")
+                _, route, number = (
+                    (await reader.readuntil(b"\r\n\r\n")).split()[1].partition(b"?")[0].split(b"/")
+                )
                 if route == b"slow":
                     await asyncio.sleep(int(number) / 1000)
-                items = (texts if route == b"texts" else records)(2000 if route == b"slow" else int(number))
+                items = (texts if route == b"texts" else records)(
+                    2000 if route == b"slow" else int(number)
+                )
                 body = b'{"serial": %d, "items": %s}' % (next(serial), items)
-                head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n" % len(body)
+                head = (
+                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+                    % len(body)
+                )
                 writer.write(head + body)
                 await writer.drain()
         except (asyncio.IncompleteReadError, ConnectionError):
@@ -71,7 +83,9 @@ async def _serve() -> None:
 def api() -> Iterator[str]:
     """Starts the server, and gives its URL."""
     pipe = subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-I", __file__], stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-I", __file__], stdin=pipe, stdout=pipe, text=True
+    ) as process:
         try:
             yield f"http://127.0.0.1:{process.stdout.readline().strip()}"
         finally:

@@ -18,7 +18,12 @@ MAP = "return data.items.map((item) => ({id: item.id, title: item.title}))"
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home, api() as url, Workspace(home) as ws, fastmcp(url) as peer:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        api() as url,
+        Workspace(home) as ws,
+        fastmcp(url) as peer,
+    ):
         ws.secrets.set("KEY", "fake-benchmark-key")
         plain = {"url": url + "/items/{size}", "max_tokens": 0}
         ws.add(name="plain", **plain)
@@ -36,14 +41,25 @@ def main() -> None:
             ("`Workspace.call`, 2 KB", "plain", 2_000, 300, 0.5),
             ("the same with a secret to mask", "keyed", 2_000, 300, None),
             ("the same with a JavaScript map", "mapped", 2_000, 50, None),
-            ("`Workspace.call`, 1 MB of small records, `max_tokens = 0`", "plain", 1_000_000, 15, 0.7),
+            (
+                "`Workspace.call`, 1 MB of small records, `max_tokens = 0`",
+                "plain",
+                1_000_000,
+                15,
+                0.7,
+            ),
             ("the same with a secret to mask", "keyed", 1_000_000, 15, None),
             ("the same with a JavaScript map", "mapped", 1_000_000, 15, 2),
             ("the same cut to 20,000 tokens", "cut", 1_000_000, 15, None),
             ("`Workspace.call`, 1 MB of long texts, `max_tokens = 0`", "texts", 1_000_000, 15, 0.7),
         ):
             route = "texts" if name == "texts" else "items"
-            compare(work, timed(partial(call, name, size), calls), partial(peer, route, size, calls), target)
+            compare(
+                work,
+                timed(partial(call, name, size), calls),
+                partial(peer, route, size, calls),
+                target,
+            )
 
         print()
         heading()
@@ -59,10 +75,16 @@ def main() -> None:
 
         def process(*command: object) -> partial[object]:
             environment = os.environ | {"LIVECTX_HOME": home}
-            return partial(subprocess.run, command, env=environment, check=True, stdout=subprocess.DEVNULL)
+            return partial(
+                subprocess.run, command, env=environment, check=True, stdout=subprocess.DEVNULL
+            )
 
         livectx = Path(sys.executable).with_name("livectx")
-        script = timed(process(sys.executable, "-c", f"import httpx; print(httpx.get('{url}/items/2000').text)"))
+        script = timed(
+            process(
+                sys.executable, "-c", f"import httpx; print(httpx.get('{url}/items/2000').text)"
+            )
+        )
         compare(
             "`livectx call`, against an httpx script",
             timed(process(livectx, "call", "plain", "--var", "size=2000")),
@@ -70,14 +92,18 @@ def main() -> None:
             3,
         )
         compare(
-            "the same with a JavaScript map", timed(process(livectx, "call", "mapped", "--var", "size=2000")), script
+            "the same with a JavaScript map",
+            timed(process(livectx, "call", "mapped", "--var", "size=2000")),
+            script,
         )
 
         memory = []
         for calls in (5_000, 45_000):
             timed(partial(call, "keyed", 2_000), calls)()
             memory.append(psutil.Process().memory_info().rss / 1e6)
-        few, many = (timed(process(livectx, "log", "--json", "--limit", str(limit))) for limit in (20, 200))
+        few, many = (
+            timed(process(livectx, "log", "--json", "--limit", str(limit))) for limit in (20, 200)
+        )
         compare("`livectx log` of 200 calls, against 20, in a log of 50,000", many, few)
         print(f"\nMemory after 5,000 calls: {memory[0]:.0f} MB. After 50,000: {memory[1]:.0f} MB.")
 

@@ -53,17 +53,36 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, api() as url:
         home, script = Path(folder, "home"), Path(folder, "one_line.py")
         script.write_text('import streamlit as st, time; st.button("Go"); st.text(time.time())')
-        flags = ["--server.port", "{port}", "--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"]
-        one_line = {"command": [sys.executable, "-m", "streamlit", "run", script, *flags], "cwd": folder}
+        flags = [
+            "--server.port",
+            "{port}",
+            "--server.address",
+            "127.0.0.1",
+            "--browser.gatherUsageStats",
+            "false",
+        ]
+        one_line = {
+            "command": [sys.executable, "-m", "streamlit", "run", script, *flags],
+            "cwd": folder,
+        }
         chat_id = fill_workspace(home, url)
         with chromium() as browser:
             heading("One-line app")
-            compare("Start to first page drawn", starting(browser, home), starting(browser, home, **one_line), 1.5, 3)
+            compare(
+                "Start to first page drawn",
+                starting(browser, home),
+                starting(browser, home, **one_line),
+                1.5,
+                3,
+            )
             with Dashboard(home) as site, Dashboard(home, **one_line) as bare:
                 page, other = new_page(browser), new_page(browser)
                 visit(other, bare.url)
                 against = partial(
-                    compare, theirs=clicking(other, other.get_by_role("button", name="Go")), target=3, rounds=5
+                    compare,
+                    theirs=clicking(other, other.get_by_role("button", name="Go")),
+                    target=3,
+                    rounds=5,
                 )
                 tour(page, site.url, chat_id, against)
 
@@ -76,7 +95,10 @@ def tour(page, url: str, chat_id: str, against) -> None:
     visit(page, url)
     against("Contexts: open another", clicking(page, button("City weather"), button("A large one")))
     against("Contexts: Test Connection, 1 MB", clicking(page, button("Test Connection")))
-    against("Contexts: unfold options", clicking(page, *[page.get_by_text("Limits and safety").first] * 2))
+    against(
+        "Contexts: unfold options",
+        clicking(page, *[page.get_by_text("Limits and safety").first] * 2),
+    )
     against("Contexts: Save", clicking(page, button("Save")))
     visit(page, f"{url}/playground?context=a-large-one")
     against("Playground: Test Connection, 1 MB", clicking(page, button("Test Connection")))
@@ -86,8 +108,13 @@ def tour(page, url: str, chat_id: str, against) -> None:
     for name in ("Size and latency", "By context", "Log", "Forecast"):
         against(f"Costs: {name}", clicking(page, tab(name), tab("Overview")))
     visit(page, f"{url}/chat?chat={chat_id}")
-    against("Chat: a toggle", clicking(page, page.get_by_test_id("stCheckbox").get_by_text("City weather")))
-    for name, other in itertools.pairwise(["Contexts", "Playground", "Chat", "Costs", "Settings", "Costs"]):
+    against(
+        "Chat: a toggle",
+        clicking(page, page.get_by_test_id("stCheckbox").get_by_text("City weather")),
+    )
+    for name, other in itertools.pairwise(
+        ["Contexts", "Playground", "Chat", "Costs", "Settings", "Costs"]
+    ):
         link(other).click()
         settle(page)
         against(f"Go to {name}", clicking(page, link(name), link(other)))

@@ -22,7 +22,10 @@ def orders(count: int) -> dict[str, Any]:
             "url": f"https://shop.example.com/api/orders/{100_000 + n * 7}",
             "status": ("open", "paid", "sent")[n % 3],
             "customer": {"id": n % 997, "name": f"Customer {n % 997}", "country": "KR"},
-            "lines": [{"sku": f"A-{n * line % 5003}", "price": n * line % 900 / 10} for line in range(1, n % 4 + 2)],
+            "lines": [
+                {"sku": f"A-{n * line % 5003}", "price": n * line % 900 / 10}
+                for line in range(1, n % 4 + 2)
+            ],
         }
         for n in range(count)
     ]
@@ -62,7 +65,9 @@ def growth() -> None:
     work = [jobs(count) for count in counts]
     for name in work[0]:
         times = [min(timeit.repeat(job[name], number=1, repeat=5)) * 1000 for job in work]
-        print(f"| {name} | {' | '.join(f'{ms:,.1f} ms' for ms in times)} | {times[2] / times[1]:.1f} |")
+        print(
+            f"| {name} | {' | '.join(f'{ms:,.1f} ms' for ms in times)} | {times[2] / times[1]:.1f} |"
+        )
 
 
 def main() -> None:

@@ -20,7 +20,12 @@ from tests.recorded import RESPONSES, WITHOUT
 
 # File: where its records are, how many to keep, the field that identifies one, and the fields to ask for.
 CASES = {
-    "github_search_repositories.json": ("items", 3, "name", ["size", "owner.login", "clone_url", "created_at"]),
+    "github_search_repositories.json": (
+        "items",
+        3,
+        "name",
+        ["size", "owner.login", "clone_url", "created_at"],
+    ),
     "openweather_5day.json": ("list", 4, "dt", ["main.humidity", "wind.speed", "main.feels_like"]),
     "usgs_earthquakes_week.geojson": (
         "features",
@@ -43,10 +48,19 @@ def at(value: Any, path: str) -> Any:
 
 
 def is_right(client: httpx.Client, data: str, question: str, expected: object) -> bool:
-    messages = [{"role": "user", "content": f"Data:\n{data}\n\n{question} Answer with the value only."}]
-    reply = client.post("chat/completions", json={"messages": messages, "temperature": 0, "max_tokens": 60})
+    messages = [
+        {"role": "user", "content": f"Data:\n{data}\n\n{question} Answer with the value only."}
+    ]
+    reply = client.post(
+        "chat/completions", json={"messages": messages, "temperature": 0, "max_tokens": 60}
+    )
     answer = reply.raise_for_status().json()["choices"][0]["message"]["content"]
-    return bool(re.search(rf"(?<![\w.]){re.escape(str(expected))}(?!\.?\d)", re.sub(r"(?<=\d),(?=\d{3})", "", answer)))
+    return bool(
+        re.search(
+            rf"(?<![\w.]){re.escape(str(expected))}(?!\.?\d)",
+            re.sub(r"(?<=\d),(?=\d{3})", "", answer),
+        )
+    )
 
 
 def main() -> None:
@@ -58,20 +72,30 @@ def main() -> None:
         return
     model = server.running()
     headers = {"Authorization": f"Bearer {model.key}"}
-    print("| Response | Questions | JSON tokens | Right from JSON | Compact tokens | Right from compact |")
+    print(
+        "| Response | Questions | JSON tokens | Right from JSON | Compact tokens | Right from compact |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     rows = []
-    with httpx.Client(base_url=model.base_url, headers=headers, timeout=600, trust_env=False) as client:
+    with httpx.Client(
+        base_url=model.base_url, headers=headers, timeout=600, trust_env=False
+    ) as client:
         for file, (place, count, key, fields) in CASES.items():
             records = at(json.loads((RESPONSES / file).read_bytes()), place)[:count]
             questions = [
-                (f"What is {field} for the record whose {key} is {at(record, key)}?", at(record, field))
+                (
+                    f"What is {field} for the record whose {key} is {at(record, key)}?",
+                    at(record, field),
+                )
                 for record in records
                 for field in fields
             ]
             row = [len(questions)]
             for data in (jsontext.dumps(records), compact(records)):
-                row += [count_tokens(data), sum(is_right(client, data, *question) for question in questions)]
+                row += [
+                    count_tokens(data),
+                    sum(is_right(client, data, *question) for question in questions),
+                ]
             rows.append(row)
             print(f"| {file.partition('.')[0]} |", *(f"{number:,} |" for number in row), flush=True)
     print("| **All** |", *(f"**{sum(column):,}** |" for column in zip(*rows, strict=True)))

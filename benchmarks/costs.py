@@ -64,8 +64,13 @@ def main() -> None:
         for name in results[0]:
             small, large = (statistics.median(result[name]) * 1000 for result in results)
             print(f"| {name} | {small:,.0f} ms | {large:,.0f} ms | {large / small:.2f} |")
-        small, large = (psutil.Process(dashboard.process.pid).memory_info().rss / 1e6 for dashboard in dashboards)
-        print(f"| The server's memory afterwards | {small:,.0f} MB | {large:,.0f} MB | {large / small:.2f} |")
+        small, large = (
+            psutil.Process(dashboard.process.pid).memory_info().rss / 1e6
+            for dashboard in dashboards
+        )
+        print(
+            f"| The server's memory afterwards | {small:,.0f} MB | {large:,.0f} MB | {large / small:.2f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -64,7 +64,9 @@ def kills(home: Path, url: str, times: int) -> int:
         ws.add(name="quick", url=url, process="return data")
         ws.add(name="endless", url=url, process="while (true) {}")
     for _ in range(times):
-        with subprocess.Popen([sys.executable, "-c", VICTIM, home], stdout=subprocess.PIPE, cwd=ROOT) as victim:
+        with subprocess.Popen(
+            [sys.executable, "-c", VICTIM, home], stdout=subprocess.PIPE, cwd=ROOT
+        ) as victim:
             first = victim.stdout.readline()
             time.sleep(rng.uniform(0, 0.6))
             workers = psutil.Process(victim.pid).children(recursive=True)
@@ -92,13 +94,21 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _bomb() -> Reply:
-    return Reply(gzip.compress(bytes(200_000_000), 6), type="text/plain", headers={"Content-Encoding": "gzip"})
+    return Reply(
+        gzip.compress(bytes(200_000_000), 6),
+        type="text/plain",
+        headers={"Content-Encoding": "gzip"},
+    )
 
 
 LIMITS = {
     "200 MB of gzip": (_bomb, "", "32 MB"),
     "30 MB of open brackets": (lambda: Reply("[" * 30_000_000), "", "200 levels"),
-    "30 MB of open XML elements": (lambda: Reply("<a>" * 10_000_000), "read_as = 'xml'", "200 levels"),
+    "30 MB of open XML elements": (
+        lambda: Reply("<a>" * 10_000_000),
+        "read_as = 'xml'",
+        "200 levels",
+    ),
     "a function that fills memory": (
         Reply,
         "process = 'const a = []; for (;;) a.push(new Array(1e6).fill(1.5))'",
@@ -127,7 +137,9 @@ def limit(folder: Path, name: str) -> float:
             "--json",
         ]
         environment = os.environ | {"LIVECTX_HOME": str(folder / "limits")}
-        result = json.loads(subprocess.run(command, env=environment, cwd=ROOT, capture_output=True).stdout)
+        result = json.loads(
+            subprocess.run(command, env=environment, cwd=ROOT, capture_output=True).stdout
+        )
     assert words in result["error"], result["error"]
     return result["ms"]
 
@@ -136,13 +148,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, api() as url:
         folder = Path(name)
         print("| Trial | Result |\n|---|---|")
-        print(f"| 4 processes of 8 threads make 10,000 calls | {crowd(folder, f'{url}/items/2000', 10_000):,} rows |")
+        print(
+            f"| 4 processes of 8 threads make 10,000 calls | {crowd(folder, f'{url}/items/2000', 10_000):,} rows |"
+        )
         returned = kills(folder / "kills", f"{url}/items/2000", 50)
         print(
             f"| `kill -9` at 50 random moments | all {returned:,} returned calls logged; files whole; no worker left |"
         )
         for trial in LIMITS:
-            print(f"| {trial}, under `ulimit -d` of 2 GB | refused in {limit(folder, trial) / 1000:.1f} s |")
+            print(
+                f"| {trial}, under `ulimit -d` of 2 GB | refused in {limit(folder, trial) / 1000:.1f} s |"
+            )
 
 
 if __name__ == "__main__":

@@ -24,11 +24,20 @@ def document(operations: int) -> dict[str, Any]:
     about = "What this holds, in as many words as API documents usually spend on it."
     paths, schemas = {}, {}
     for n in range(operations // 2):
-        fields = {f"field_{i}": {"type": ("string", "integer")[i % 2], "description": about} for i in range(20)}
+        fields = {
+            f"field_{i}": {"type": ("string", "integer")[i % 2], "description": about}
+            for i in range(20)
+        }
         schemas[f"Thing{n}"] = {"type": "object", "properties": fields, "required": ["field_0"]}
         content = {"application/json": {"schema": {"$ref": f"#/components/schemas/Thing{n}"}}}
-        query = [{"name": f"p{i}", "in": "query", "description": about, "schema": {"type": "string"}} for i in range(6)]
-        shared = {"description": about * 5, "responses": {"200": {"description": about, "content": content}}}
+        query = [
+            {"name": f"p{i}", "in": "query", "description": about, "schema": {"type": "string"}}
+            for i in range(6)
+        ]
+        shared = {
+            "description": about * 5,
+            "responses": {"200": {"description": about, "content": content}},
+        }
         paths[f"/things{n}/{{id}}"] = {
             "get": {"operationId": f"getThing{n}", "parameters": query} | shared,
             "post": {"operationId": f"addThing{n}", "requestBody": {"content": content}} | shared,
@@ -58,7 +67,12 @@ def saving(ws: Workspace, operations: int) -> None:
             for number, context in enumerate(contexts):
                 write(Path(folder, f"{number}.toml"), dumps(context))
 
-    compare(f"Save {operations:,} contexts / writing their files", timed(add), timed(write_files), rounds=1)
+    compare(
+        f"Save {operations:,} contexts / writing their files",
+        timed(add),
+        timed(write_files),
+        rounds=1,
+    )
 
 
 def curl(ws: Workspace, fields: int) -> None:
@@ -72,17 +86,25 @@ def mcp(ws: Workspace, size: int) -> None:
     with api() as url:
         context = ws.add(name=f"items_{size}", mode="pull", url=f"{url}/items/{size}")
         command = ["-m", "livectx", "mcp", context.name]
-        server = StdioServerParameters(command=sys.executable, args=command, env={"LIVECTX_HOME": str(ws.path)})
+        server = StdioServerParameters(
+            command=sys.executable, args=command, env={"LIVECTX_HOME": str(ws.path)}
+        )
 
         async def measure() -> None:
             async with Client(server) as client:
                 loop = asyncio.get_running_loop()
 
                 def call() -> None:
-                    assert not asyncio.run_coroutine_threadsafe(client.call_tool(context.name), loop).result().is_error
+                    assert (
+                        not asyncio.run_coroutine_threadsafe(client.call_tool(context.name), loop)
+                        .result()
+                        .is_error
+                    )
 
                 work = f"An MCP call over stdio, {units.size(size)} / `Workspace.call`"
-                await asyncio.to_thread(compare, work, timed(call, 30), timed(lambda: ws.call(context), 30))
+                await asyncio.to_thread(
+                    compare, work, timed(call, 30), timed(lambda: ws.call(context), 30)
+                )
 
         asyncio.run(measure())
 

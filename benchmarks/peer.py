@@ -20,9 +20,14 @@ def fastmcp(url: str) -> Iterator[Callable[[str, int, int], float]]:
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder)
         python = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
-        subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", REQUIREMENT], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "--python", python, "install", "-q", REQUIREMENT],
+            check=True,
+        )
         pipe = subprocess.PIPE
-        with subprocess.Popen([python, "-I", __file__, url], stdin=pipe, stdout=pipe, text=True) as process:
+        with subprocess.Popen(
+            [python, "-I", __file__, url], stdin=pipe, stdout=pipe, text=True
+        ) as process:
 
             def measure(route: str, size: int, calls: int) -> float:
                 print(route, size, calls, file=process.stdin, flush=True)
@@ -37,9 +42,14 @@ async def _answer(url: str) -> None:
 
     size = {"name": "size", "in": "path", "required": True, "schema": {"type": "integer"}}
     operation = {"parameters": [size], "responses": {"200": {"description": "Items"}}}
-    paths = {f"/{route}/{{size}}": {"get": operation | {"operationId": route}} for route in ("items", "texts")}
+    paths = {
+        f"/{route}/{{size}}": {"get": operation | {"operationId": route}}
+        for route in ("items", "texts")
+    }
     document = {"openapi": "3.0.0", "info": {"title": "a", "version": "1"}, "paths": paths}
-    async with Client(FastMCP.from_openapi(document, httpx2.AsyncClient(base_url=url, trust_env=False))) as client:
+    async with Client(
+        FastMCP.from_openapi(document, httpx2.AsyncClient(base_url=url, trust_env=False))
+    ) as client:
         while line := await asyncio.to_thread(sys.stdin.readline):
             route, wanted, calls = line.split()
             times = []

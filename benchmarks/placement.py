@@ -21,7 +21,10 @@ from livectx.store.chat_records import Part
 def _exchange(data):
     ids = [f"push{number:05}" for number in range(len(data))]
     calls = [Part("call", "Push", "{}", tool="live_data", call_id=call_id) for call_id in ids]
-    results = [replace(part, role="result", tool="live_data", call_id=i) for part, i in zip(data, ids, strict=True)]
+    results = [
+        replace(part, role="result", tool="live_data", call_id=i)
+        for part, i in zip(data, ids, strict=True)
+    ]
     return [*calls, *results]
 
 
@@ -52,21 +55,30 @@ def score(ws, questions):
     right = needless = 0
     for question, context, fact in questions:
         reply = ws.chat.ask(question, [NOTICES, RATES, WEATHER, HELP])
-        called = any(call.context == context and call.result and call.result.ok for call in reply.calls)
+        called = any(
+            call.context == context and call.result and call.result.ok for call in reply.calls
+        )
         answer = unicodedata.normalize("NFKC", reply.answer).replace("*", "")
         is_right = called and bool(re.search(fact, answer, re.IGNORECASE | re.DOTALL))
-        print("right" if is_right else "wrong", question, repr(reply.error or answer), file=sys.stderr)
+        print(
+            "right" if is_right else "wrong", question, repr(reply.error or answer), file=sys.stderr
+        )
         right += is_right
         needless += sum(call.mode == "pull" and call.context != context for call in reply.calls)
     return right, needless
 
 
 def main():
-    print(f"| Push data stands | Right, of {len(TUNING)} | Right, of {len(HELD_OUT)} held out | Needless calls |")
+    print(
+        f"| Push data stands | Right, of {len(TUNING)} | Right, of {len(HELD_OUT)} held out | Needless calls |"
+    )
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home, Workspace(home) as ws:
         for name, (arrange, choose_first) in PLACEMENTS.items():
-            with patch.object(prompt, "arrange", arrange), patch.object(turn, "CHOOSE_FIRST", choose_first):
+            with (
+                patch.object(prompt, "arrange", arrange),
+                patch.object(turn, "CHOOSE_FIRST", choose_first),
+            ):
                 (tuned, first), (held_out, second) = score(ws, TUNING), score(ws, HELD_OUT)
             print(f"| {name} | {tuned} | {held_out} | {first + second} |", flush=True)
 

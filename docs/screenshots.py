@@ -4,7 +4,18 @@ import tempfile
 from pathlib import Path
 
 from livectx import Workspace
-from tests.browser import Dashboard, ask, chromium, click, finished, new_page, settle, side_by_side, toggle, visit
+from tests.browser import (
+    Dashboard,
+    ask,
+    chromium,
+    click,
+    finished,
+    new_page,
+    settle,
+    side_by_side,
+    toggle,
+    visit,
+)
 
 IMAGES = Path(__file__).parent / "images"
 

@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _lock = threading.Lock()
-_loops: dict[int, asyncio.AbstractEventLoop] = {}  # by process id: a forked child has none of its parent's threads
+_loops: dict[
+    int, asyncio.AbstractEventLoop
+] = {}  # by process id: a forked child has none of its parent's threads
 
 
 def loop() -> asyncio.AbstractEventLoop:

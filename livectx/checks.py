@@ -22,7 +22,9 @@ async def run_checks(pipeline: Pipeline, context: Context) -> list[CheckResult]:
     """One after another, past the cache and within the cap."""
     results = []
     for check in context.checks:
-        result = await pipeline.call(context, check.variables, CallOptions(caller="check", fresh=True))
+        result = await pipeline.call(
+            context, check.variables, CallOptions(caller="check", fresh=True)
+        )
         results.append(CheckResult(check, result, _problem(check, result)))
     return results
 

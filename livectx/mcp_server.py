@@ -44,7 +44,9 @@ def serve(ws: Workspace, named: Sequence[Context], tell: Callable[[str], None]) 
         on_list_resource_templates=handlers.list_templates,
         on_read_resource=handlers.read_resource,
     )
-    server.middleware.append(RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience=_NAME))
+    server.middleware.append(
+        RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience=_NAME)
+    )
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
@@ -56,7 +58,9 @@ def serve(ws: Workspace, named: Sequence[Context], tell: Callable[[str], None]) 
 class _Catalogue:
     """The contexts that are served, as their files are at this moment."""
 
-    def __init__(self, ws: Workspace, named: Sequence[Context], tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, ws: Workspace, named: Sequence[Context], tell: Callable[[str], None]
+    ) -> None:
         self._ws, self._ids, self._tell = ws, [context.id for context in named], tell
         self._contexts: list[Context] = []
         self._tools: dict[str, Tool] = {}
@@ -72,17 +76,27 @@ class _Catalogue:
         if not tool or self._ws.by_id(tool.context.id) is not tool.context:
             tool = self._refresh().get(name)
         if not tool or not await self._allows(tool.context):
-            raise NotFoundError(f"No tool is named '{name}'. A private context is served only when it is named.")
+            raise NotFoundError(
+                f"No tool is named '{name}'. A private context is served only when it is named."
+            )
         return tool
 
     async def resource(self, context_id: str) -> Tool:
         for tool in self._refresh().values():
-            if tool.context.id == context_id and tool.context.mode == "push" and await self._allows(tool.context):
+            if (
+                tool.context.id == context_id
+                and tool.context.mode == "push"
+                and await self._allows(tool.context)
+            ):
                 return tool
         raise NotFoundError("There is no such resource.")
 
     def _refresh(self) -> dict[str, Tool]:
-        contexts = [c for c in self._ws.contexts() if not c.local_only and (not self._ids or c.id in self._ids)]
+        contexts = [
+            c
+            for c in self._ws.contexts()
+            if not c.local_only and (not self._ids or c.id in self._ids)
+        ]
         if list(map(id, contexts)) != list(map(id, self._contexts)):
             self._contexts, self._tools = contexts, {tool.name: tool for tool in tools(contexts)}
         return self._tools
@@ -96,7 +110,9 @@ class _Catalogue:
             was_private, private = private, await asyncio.to_thread(privacy.is_private, context)
             self._private[context.id] = context, time.monotonic(), private
             if private and not was_private:
-                self._tell(f"'{context.name}' is private, so it is served only if you name it: livectx mcp NAME...")
+                self._tell(
+                    f"'{context.name}' is private, so it is served only if you name it: livectx mcp NAME..."
+                )
         return not private
 
 
@@ -112,20 +128,28 @@ class _Handlers:
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             tool = await self._catalogue.tool(params.name)
-            result = await self._call(asking, params, tool.context, tool.arguments(params.arguments or {}))
+            result = await self._call(
+                asking, params, tool.context, tool.arguments(params.arguments or {})
+            )
         except LivectxError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         if not isinstance(result, Result):
             return result
-        return types.CallToolResult(content=[types.TextContent(text=result.for_model)], is_error=not result.ok)
+        return types.CallToolResult(
+            content=[types.TextContent(text=result.for_model)], is_error=not result.ok
+        )
 
     async def list_resources(self, _: _Asking, __: object) -> types.ListResourcesResult:
         ready = [tool for tool in await self._pushed() if not tool.schema.get("required")]
-        return types.ListResourcesResult(resources=[types.Resource(uri=_uri(t), **_labels(t)) for t in ready])
+        return types.ListResourcesResult(
+            resources=[types.Resource(uri=_uri(t), **_labels(t)) for t in ready]
+        )
 
     async def list_templates(self, _: _Asking, __: object) -> types.ListResourceTemplatesResult:
         templates = [
-            types.ResourceTemplate(uri_template=f"{_uri(tool)}{{?{','.join(names)}}}", **_labels(tool))
+            types.ResourceTemplate(
+                uri_template=f"{_uri(tool)}{{?{','.join(names)}}}", **_labels(tool)
+            )
             for tool in await self._pushed()
             if (names := tool.schema["properties"])
         ]
@@ -137,23 +161,33 @@ class _Handlers:
         path, _, query = params.uri.partition("?")
         try:
             tool = await self._catalogue.resource(unquote(path.removeprefix(_URI)))
-            values = {name: given if given[1:] else given[0] for name, given in parse_qs(query).items()}
+            values = {
+                name: given if given[1:] else given[0] for name, given in parse_qs(query).items()
+            }
             result = await self._call(asking, params, tool.context, tool.arguments(values))
         except LivectxError as error:
-            code = types.INVALID_PARAMS if isinstance(error, NotFoundError) else types.INTERNAL_ERROR
+            code = (
+                types.INVALID_PARAMS if isinstance(error, NotFoundError) else types.INTERNAL_ERROR
+            )
             raise MCPError(code, str(error)) from None
         if not isinstance(result, Result):
             return result
         if not result.ok:
             raise MCPError(types.INTERNAL_ERROR, result.for_model)
-        contents = types.TextResourceContents(uri=params.uri, mime_type="text/plain", text=result.for_model)
+        contents = types.TextResourceContents(
+            uri=params.uri, mime_type="text/plain", text=result.for_model
+        )
         return types.ReadResourceResult(contents=[contents])
 
     async def _pushed(self) -> list[Tool]:
         return [tool for tool in await self._catalogue.all() if tool.context.mode == "push"]
 
     async def _call(
-        self, asking: _Asking, params: types.InputResponseRequestParams, context: Context, arguments: Mapping[str, Any]
+        self,
+        asking: _Asking,
+        params: types.InputResponseRequestParams,
+        context: Context,
+        arguments: Mapping[str, Any],
     ) -> Result | types.InputRequiredResult:
         answer = await self._ask(asking, params, context, arguments) if context.confirm else None
         if isinstance(answer, types.InputRequiredResult):
@@ -161,14 +195,20 @@ class _Handlers:
 
         async def approve(_: Request) -> bool:
             if answer is None:
-                raise RefusedError("This call needs a person's approval, and this MCP client cannot ask for it.")
+                raise RefusedError(
+                    "This call needs a person's approval, and this MCP client cannot ask for it."
+                )
             return answer.action == "accept"
 
         options = CallOptions("mcp", approve=approve if context.confirm else None)
         return await background.wait(self._ws.pipeline.call(context, arguments, options))
 
     async def _ask(
-        self, asking: _Asking, params: types.InputResponseRequestParams, context: Context, arguments: Mapping[str, Any]
+        self,
+        asking: _Asking,
+        params: types.InputResponseRequestParams,
+        context: Context,
+        arguments: Mapping[str, Any],
     ) -> types.ElicitResult | types.InputRequiredResult | None:
         """The person's answer; None if there can be none; or a question that the client will call again to answer."""
         capabilities = asking.session.client_capabilities
@@ -187,7 +227,9 @@ class _Handlers:
         if asking.protocol_version in MODERN_PROTOCOL_VERSIONS:
             form = types.ElicitRequestFormParams(message=message, requested_schema=_NO_FIELDS)
             questions: types.InputRequests = {_QUESTION: types.ElicitRequest(params=form)}
-            return types.InputRequiredResult(input_requests=questions, request_state=context.revision)
+            return types.InputRequiredResult(
+                input_requests=questions, request_state=context.revision
+            )
         with suppress(MCPError):
             return await asking.session.elicit_form(message, _NO_FIELDS, asking.request_id)
         return None

@@ -9,7 +9,16 @@ from urllib.request import getproxies, proxy_bypass
 
 from livectx.errors import UsageError
 
-_PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".intranet", ".corp", ".lan", ".home", ".home.arpa")
+_PRIVATE_ENDINGS = (
+    ".localhost",
+    ".local",
+    ".internal",
+    ".intranet",
+    ".corp",
+    ".lan",
+    ".home",
+    ".home.arpa",
+)
 
 
 def ssl_context(ca_file: str = "") -> ssl.SSLContext:
@@ -20,10 +29,18 @@ def ssl_context(ca_file: str = "") -> ssl.SSLContext:
     if ca_file:
         try:
             data = Path(ca_file).expanduser().read_bytes()
-            context.load_verify_locations(cadata=data.decode("ascii", "ignore") if b"-----BEGIN" in data else data)
+            context.load_verify_locations(
+                cadata=data.decode("ascii", "ignore") if b"-----BEGIN" in data else data
+            )
         except (OSError, ValueError) as error:
-            why = "it holds no certificate" if isinstance(error, ValueError | ssl.SSLError) else error.strerror
-            raise UsageError(f"The CA file {ca_file} cannot be used: {why}. Choose another in Settings.") from None
+            why = (
+                "it holds no certificate"
+                if isinstance(error, ValueError | ssl.SSLError)
+                else error.strerror
+            )
+            raise UsageError(
+                f"The CA file {ca_file} cannot be used: {why}. Choose another in Settings."
+            ) from None
     return context
 
 
@@ -34,7 +51,11 @@ def proxy_for(url: str) -> str | None:
         return None
     proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]) or _in_excepted_range(parts.hostname, proxies):
+    if (
+        not proxy
+        or proxy_bypass(parts.netloc.rpartition("@")[2])
+        or _in_excepted_range(parts.hostname, proxies)
+    ):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -56,7 +77,9 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         address = ipaddress.ip_address(host.strip("[]"))
     except ValueError:
         try:
-            return ipaddress.IPv4Address(socket.inet_aton(host))  # 127.1 and 2130706433 are addresses too
+            return ipaddress.IPv4Address(
+                socket.inet_aton(host)
+            )  # 127.1 and 2130706433 are addresses too
         except (OSError, ValueError):
             return None
     return getattr(address, "ipv4_mapped", None) or address

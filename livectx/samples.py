@@ -20,13 +20,21 @@ _LABEL = {"source": "sample data"}
 def respond(request: httpx.Request) -> httpx.Response:
     route = _ROUTES.get((request.method, request.url.path.strip("/").partition("/")[0]))
     if route is None:
-        return _reply(404, {"error": "No such endpoint.", "endpoints": [f"{verb} /{path}" for verb, path in _ROUTES]})
+        return _reply(
+            404,
+            {
+                "error": "No such endpoint.",
+                "endpoints": [f"{verb} /{path}" for verb, path in _ROUTES],
+            },
+        )
     return route(request)
 
 
 def _reply(status: int, body: dict[str, Any]) -> httpx.Response:
     text = json.dumps(_LABEL | body, ensure_ascii=False, indent=2)
-    return httpx.Response(status, headers={"Content-Type": "application/json"}, content=text.encode())
+    return httpx.Response(
+        status, headers={"Content-Type": "application/json"}, content=text.encode()
+    )
 
 
 @cache
@@ -47,7 +55,9 @@ def _weather(request: httpx.Request) -> httpx.Response:
     for city in _data("weather"):
         if asked in map(name_key, [city["city"], *city["also"]]):
             return _reply(200, {key: value for key, value in city.items() if key != "also"})
-    return _reply(404, {"error": "Unknown city.", "cities": [city["city"] for city in _data("weather")]})
+    return _reply(
+        404, {"error": "Unknown city.", "cities": [city["city"] for city in _data("weather")]}
+    )
 
 
 def _search(request: httpx.Request) -> httpx.Response:
@@ -55,13 +65,32 @@ def _search(request: httpx.Request) -> httpx.Response:
         query = str(json.loads(request.content)["query"])
     except (ValueError, KeyError, TypeError):
         return _reply(400, {"error": 'Send JSON such as {"query": "refund"}.'})
-    stems = {word[:5] for word in re.findall(r"\w{3,}", query.lower())} - {"the", "and", "how", "what", "for", "can"}
+    stems = {word[:5] for word in re.findall(r"\w{3,}", query.lower())} - {
+        "the",
+        "and",
+        "how",
+        "what",
+        "for",
+        "can",
+    }
     scored = [
-        (sum(2 * (stem in article["title"].lower()) + (stem in str(article).lower()) for stem in stems), number)
+        (
+            sum(
+                2 * (stem in article["title"].lower()) + (stem in str(article).lower())
+                for stem in stems
+            ),
+            number,
+        )
         for number, article in enumerate(_data("articles"))
     ]
-    hits = [_hit(number, score) for score, number in sorted(scored, key=lambda pair: -pair[0])[:3] if score]
-    return _reply(200, {"query": query, "total": len(hits), "page": {"number": 1, "size": 3}, "hits": hits})
+    hits = [
+        _hit(number, score)
+        for score, number in sorted(scored, key=lambda pair: -pair[0])[:3]
+        if score
+    ]
+    return _reply(
+        200, {"query": query, "total": len(hits), "page": {"number": 1, "size": 3}, "hits": hits}
+    )
 
 
 def _hit(number: int, score: int) -> dict[str, Any]:
@@ -82,8 +111,17 @@ def _hit(number: int, score: int) -> dict[str, Any]:
             "url": f"http://{HOST}/teams/{team}",
             "avatar_url": f"http://{HOST}/static/avatars/teams/{team}.png?size=256",
         },
-        "permissions": {"read": True, "comment": True, "edit": False, "delete": False, "share": True},
-        "links": {name: f"{url}/{name}" for name in ("comments", "revisions", "attachments", "translations", "votes")},
+        "permissions": {
+            "read": True,
+            "comment": True,
+            "edit": False,
+            "delete": False,
+            "share": True,
+        },
+        "links": {
+            name: f"{url}/{name}"
+            for name in ("comments", "revisions", "attachments", "translations", "votes")
+        },
     }
 
 

@@ -29,6 +29,12 @@ def money(usd: float | None, currency: str = "USD", rate: float = 1) -> str:
     if usd is None:
         return "unknown"
     amount = usd if currency == "USD" else usd * rate
-    decimals = 0 if abs(amount) >= 1000 or not amount else min(max(2, 1 - math.floor(math.log10(abs(amount)))), 8)
+    decimals = (
+        0
+        if abs(amount) >= 1000 or not amount
+        else min(max(2, 1 - math.floor(math.log10(abs(amount)))), 8)
+    )
     number = f"{abs(amount):,.{decimals}f}"
-    return ("-" if amount < 0 else "") + (f"${number}" if currency == "USD" else f"{number} {currency}")
+    return ("-" if amount < 0 else "") + (
+        f"${number}" if currency == "USD" else f"{number} {currency}"
+    )

@@ -87,8 +87,14 @@ class Workspace:
 
     def update(self, context: Named, **fields: Any) -> Context:
         """Change some keys of a saved context, and leave the others as they are on disk. None resets a key."""
-        current = self.store.contexts.get(context if isinstance(context, str) else self._current_name(context))
-        table = {key: value for key, value in (definition.to_table(current) | fields).items() if value is not None}
+        current = self.store.contexts.get(
+            context if isinstance(context, str) else self._current_name(context)
+        )
+        table = {
+            key: value
+            for key, value in (definition.to_table(current) | fields).items()
+            if value is not None
+        }
         return self.save(definition.from_table(table, of=current))
 
     def save(self, context: Context, *, overwrite: bool = False) -> Context:
@@ -114,11 +120,19 @@ class Workspace:
         self.store.contexts.delete(self.get(context))
 
     def tool_schemas(
-        self, contexts: Iterable[Named] | None = None, style: Literal["openai", "anthropic"] = "openai"
+        self,
+        contexts: Iterable[Named] | None = None,
+        style: Literal["openai", "anthropic"] = "openai",
     ) -> list[dict[str, Any]]:
         """Tool definitions for a provider's API: of these contexts, or of every Pull context."""
-        chosen = [c for c in self.contexts() if c.mode == "pull"] if contexts is None else list(map(self.get, contexts))
-        return [tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(chosen)]
+        chosen = (
+            [c for c in self.contexts() if c.mode == "pull"]
+            if contexts is None
+            else list(map(self.get, contexts))
+        )
+        return [
+            tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(chosen)
+        ]
 
     def secret_uses(self) -> list[SecretUse]:
         """Every secret that is set or that a context needs, by name."""
@@ -137,23 +151,38 @@ class Workspace:
     # Calls
 
     def call(
-        self, context: Named, arguments: Arguments = None, *, message: str = "", caller: Caller = "python"
+        self,
+        context: Named,
+        arguments: Arguments = None,
+        *,
+        message: str = "",
+        caller: Caller = "python",
     ) -> Result:
         """Call a context and log it. A failed call is a result whose `ok` is False."""
         options = CallOptions(caller, message)
         return background.run(self.pipeline.call(self.get(context), _mapping(arguments), options))
 
     async def acall(
-        self, context: Named, arguments: Arguments = None, *, message: str = "", caller: Caller = "python"
+        self,
+        context: Named,
+        arguments: Arguments = None,
+        *,
+        message: str = "",
+        caller: Caller = "python",
     ) -> Result:
         """`call`, for any running event loop."""
         options = CallOptions(caller, message)
-        return await background.wait(self.pipeline.call(self.get(context), _mapping(arguments), options))
+        return await background.wait(
+            self.pipeline.call(self.get(context), _mapping(arguments), options)
+        )
 
     def call_tool(self, name: str, arguments: Arguments = None, *, message: str = "") -> Result:
         """Call the context behind a name from `tool_schemas`, with the arguments that the model gave."""
         contexts = self.contexts()
-        for tool in (*tools([context for context in contexts if context.mode == "pull"]), *tools(contexts)):
+        for tool in (
+            *tools([context for context in contexts if context.mode == "pull"]),
+            *tools(contexts),
+        ):
             if tool.name == name:
                 return self.call(tool.context, tool.arguments(_mapping(arguments)), message=message)
         raise UsageError(f"No context has the tool name '{name}'.")
@@ -168,12 +197,18 @@ class Workspace:
         """Call these contexts, or every Push context, at the same time. `values` holds arguments by context name."""
         if contexts is None:
             contexts = [context for context in self.contexts() if context.mode == "push"]
-        chosen = [self.get(contexts)] if isinstance(contexts, str) else list(map(self.get, contexts))
-        given = {self.get(name).name: _mapping(arguments) for name, arguments in (values or {}).items()}
+        chosen = (
+            [self.get(contexts)] if isinstance(contexts, str) else list(map(self.get, contexts))
+        )
+        given = {
+            self.get(name).name: _mapping(arguments) for name, arguments in (values or {}).items()
+        }
         options = CallOptions(message=message)
 
         async def together() -> list[Result]:
-            return await asyncio.gather(*(self.pipeline.call(c, given.get(c.name, {}), options) for c in chosen))
+            return await asyncio.gather(
+                *(self.pipeline.call(c, given.get(c.name, {}), options) for c in chosen)
+            )
 
         return background.run(together())
 
@@ -196,7 +231,12 @@ class Workspace:
 
     def suggested_format(self, context: Context, result: Result) -> Format | None:
         """A `read_as` that suits the response better than the context's own."""
-        if not result.response or result.response.status >= 300 or not result.response.text or result.response.pages:
+        if (
+            not result.response
+            or result.response.status >= 300
+            or not result.response.text
+            or result.response.pages
+        ):
             return None
         suited = suggest_format(result.response)
         keeps_its_own = context.read_as in (suited, "text") or (suited == "auto" and result.ok)
@@ -272,7 +312,9 @@ class Workspace:
         from livectx.chat.providers import is_ollama
         from livectx.costs.service import Costs
 
-        return Costs(self.store, lambda model: is_ollama(model) and self.chat.destination(model).hosted)
+        return Costs(
+            self.store, lambda model: is_ollama(model) and self.chat.destination(model).hosted
+        )
 
     @cached_property
     def exchange(self) -> "Exchange":
@@ -283,5 +325,7 @@ class Workspace:
 
 def _mapping(arguments: object) -> Mapping[str, Any]:
     if arguments is not None and not isinstance(arguments, Mapping):
-        raise UsageError('The arguments must be a mapping of names to values, such as {"city": "Seoul"}.')
+        raise UsageError(
+            'The arguments must be a mapping of names to values, such as {"city": "Seoul"}.'
+        )
     return arguments or {}

@@ -30,7 +30,11 @@ def open_imported(imported: list[Context]) -> None:
 
 listing, main = st.columns([1, 3.3], gap="medium")
 with listing:
-    st.subheader("Contexts", anchor=False, help="A live context is one HTTP endpoint whose response goes to a model.")
+    st.subheader(
+        "Contexts",
+        anchor=False,
+        help="A live context is one HTTP endpoint whose response goes to a model.",
+    )
     context_list(contexts, broken, current)
 
 with main:
@@ -46,8 +50,12 @@ with main:
                 toolbar(ws, context)
             elif current == state.NEW:
                 st.subheader("New context", anchor=False)
-                st.caption("Enter a URL and press Test Connection. If you have a curl command or OpenAPI, use Import.")
+                st.caption(
+                    "Enter a URL and press Test Connection. If you have a curl command or OpenAPI, use Import."
+                )
             elif current.startswith(state.NEW):
                 st.subheader("New context", anchor=False)
-                st.caption("Imported, and not saved yet. Test it, and say in its Notes when the model should use it.")
+                st.caption(
+                    "Imported, and not saved yet. Test it, and say in its Notes when the model should use it."
+                )
         editor(ws, state.unsaved(current) or state.editing(context), context)

@@ -23,7 +23,9 @@ if not all_time:
         "with its size, time and cost. Make the first:",
         icon=":material/monitoring:",
     )
-    st.page_link(session.PLAYGROUND, label="Test a context in the Playground", icon=":material/science:")
+    st.page_link(
+        session.PLAYGROUND, label="Test a context in the Playground", icon=":material/science:"
+    )
     st.page_link(session.CHAT, label="Ask a question in Chat", icon=":material/forum:")
     st.stop()
 
@@ -37,14 +39,17 @@ show_headline(report, money)
 
 # Only the open tab is drawn.
 overview, sizes, contexts, log, forecast = tabs = st.tabs(
-    ["Overview", "Size and latency", "By context", "Log", "Forecast"], key="costs_tab", on_change="rerun"
+    ["Overview", "Size and latency", "By context", "Log", "Forecast"],
+    key="costs_tab",
+    on_change="rerun",
 )
 with next((tab for tab in tabs if tab.open), overview):
     if forecast.open:
         show_forecast(ws, chosen, money)
     elif not (report.totals.calls or report.totals.model_tokens):
         st.info(
-            "No call passes these filters. Choose a longer period, or clear a filter.", icon=":material/filter_alt:"
+            "No call passes these filters. Choose a longer period, or clear a filter.",
+            icon=":material/filter_alt:",
         )
     elif sizes.open:
         show_size_and_latency(report)

@@ -26,7 +26,9 @@ bench = bench_for(ws, context)
 source.open_latest(bench)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    values = value_inputs(context, f"playground.values.{context.id}", bench.fetched.variables if bench.fetched else {})
+    values = value_inputs(
+        context, f"playground.values.{context.id}", bench.fetched.variables if bench.fetched else {}
+    )
     message = message_input(context, f"playground.values.{context.id}")
     if st.button("Test Connection", type="primary", icon=":material/bolt:", key="playground.test"):
         with st.spinner("Calling"):
@@ -45,10 +47,14 @@ with work:
         fields.suggest_reading(bench)
     besides = "Tool schema" if context.mode == "pull" else "Prompt"
     names = ["Raw response", "Where the tokens go", "Pick fields", "Function", "Checks", besides]
-    raw, chart, picker, function, checks, instructions = st.tabs(names, key="playground.tab", on_change="rerun")
+    raw, chart, picker, function, checks, instructions = st.tabs(
+        names, key="playground.tab", on_change="rerun"
+    )
     with raw:
         if not result:
-            st.info("Press Test Connection to fetch a response. Everything after that works on it with no new call.")
+            st.info(
+                "Press Test Connection to fetch a response. Everything after that works on it with no new call."
+            )
         elif raw.open:
             show_raw(result, "response")
     for tab, draw in (

@@ -14,7 +14,9 @@ import httpx
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parent.parent
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
 
 # On a busy machine, a page looks idle between a click and the server's first word on it.
 _WATCH_THE_SOCKET = """{
@@ -43,7 +45,9 @@ class Dashboard:
         command = command or [sys.executable, "-m", "livectx", "--port", "{port}", *args]
         self.process = subprocess.Popen(
             [str(word).replace("{port}", str(self.port)) for word in command],
-            env=os.environ | {"LIVECTX_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | (env or {}),
+            env=os.environ
+            | {"LIVECTX_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+            | (env or {}),
             cwd=cwd,
             stdin=subprocess.DEVNULL,
             stdout=self._log,
@@ -102,12 +106,16 @@ def settle(page):
     for _ in range(2):
         page.wait_for_timeout(100)
         page.wait_for_function("() => !(performance.now() - window.unansweredSince < 5000)")
-        page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]', timeout=90_000)
+        page.wait_for_selector(
+            '[data-testid="stApp"][data-test-script-state="notRunning"]', timeout=90_000
+        )
 
 
 def visit(page, url):
     page.goto(url)
-    page.wait_for_selector('[data-testid="stMainBlockContainer"] [data-testid="stElementContainer"] >> visible=true')
+    page.wait_for_selector(
+        '[data-testid="stMainBlockContainer"] [data-testid="stElementContainer"] >> visible=true'
+    )
     settle(page)
 
 
@@ -145,7 +153,9 @@ def finished(page, count):
     """The latest of `count` replies, once all have ended."""
     replies = page.locator('.lc-reply:not([data-state="running"])')
     expect(replies).to_have_count(count, timeout=180_000)
-    expect(page.get_by_role("button", name="Stop", exact=False).and_(page.locator("[kind=primary]"))).to_have_count(0)
+    expect(
+        page.get_by_role("button", name="Stop", exact=False).and_(page.locator("[kind=primary]"))
+    ).to_have_count(0)
     settle(page)
     return replies.last
 

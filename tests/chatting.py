@@ -24,7 +24,10 @@ def model(ws):
 def hosted(ws):
     """A scripted Ollama whose model is relayed to a cloud: a hosted model that a test can reach."""
     with ModelServer() as server:
-        server.routes["/api/show"] = {"capabilities": ["completion", "tools"], "remote_host": "https://ollama.com:443"}
+        server.routes["/api/show"] = {
+            "capabilities": ["completion", "tools"],
+            "remote_host": "https://ollama.com:443",
+        }
         server.routes["/api/tags"] = {"models": []}
         ws.chat.choose(ModelChoice(provider="ollama", name="big", base_url=server.origin))
         yield server

@@ -16,7 +16,11 @@ from tests.servers import Server
 needs_recordings = pytest.mark.skipif(not RECORDED.is_dir(), reason=WITHOUT)
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -30,7 +34,9 @@ def need(condition, reason):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has a workspace of its own, and none of the developer's secrets."""
-    for name in [name for name in os.environ if name.startswith("LIVECTX_") and name != "LIVECTX_CACHE"]:
+    for name in [
+        name for name in os.environ if name.startswith("LIVECTX_") and name != "LIVECTX_CACHE"
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("LIVECTX_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
@@ -73,7 +79,13 @@ def cli():
         command = [sys.executable, "-m", "livectx", *map(str, args)]
         environment = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
         done = subprocess.run(
-            command, input=input or "", env=environment, capture_output=True, encoding="utf-8", timeout=300, **options
+            command,
+            input=input or "",
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            **options,
         )
         assert "Traceback" not in done.stderr, done.stderr
         if "--json" in args:

@@ -11,19 +11,43 @@ from livectx.costs.usage import record_usage
 def insert(ws, table, **row):
     with ws.store.db.write() as connection:
         connection.execute(
-            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+            [*row.values()],
         )
 
 
 def add_call(ws, **fields):
-    usual = {"at": time.time(), "context_id": "a", "mode": "push", "caller": "chat", "outcome": "ok", "variables": "{}"}
-    sizes = {"ms": 10, "requests": 1, "raw_bytes": 400, "raw_tokens": 100, "bytes": 160, "tokens": 40}
+    usual = {
+        "at": time.time(),
+        "context_id": "a",
+        "mode": "push",
+        "caller": "chat",
+        "outcome": "ok",
+        "variables": "{}",
+    }
+    sizes = {
+        "ms": 10,
+        "requests": 1,
+        "raw_bytes": 400,
+        "raw_tokens": 100,
+        "bytes": 160,
+        "tokens": 40,
+    }
     insert(ws, "calls", **usual | sizes | {"truncated": 0, "cost": 0} | fields)
 
 
 def record(ws, choice, sent=1000, received=100, cached=0, shares=None, **options):
-    usage = {"input_tokens": sent, "output_tokens": received, "cached_tokens": cached, "shares": shares or {}}
-    return record_usage(ws.store, choice, **{"chat_id": None, "caller": "chat", "estimated": False} | usage | options)
+    usage = {
+        "input_tokens": sent,
+        "output_tokens": received,
+        "cached_tokens": cached,
+        "shares": shares or {},
+    }
+    return record_usage(
+        ws.store,
+        choice,
+        **{"chat_id": None, "caller": "chat", "estimated": False} | usage | options,
+    )
 
 
 def rows(chunks):

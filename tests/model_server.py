@@ -27,18 +27,29 @@ class Failure:
 
 def chunk(delta=None, finish=None, **extra):
     choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
-    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1_700_000_000, "model": "scripted"}
+    head = {
+        "id": "chatcmpl-1",
+        "object": "chat.completion.chunk",
+        "created": 1_700_000_000,
+        "model": "scripted",
+    }
     return {**head, "choices": choices, **extra}
 
 
 def ending(finish="stop", usage=(100, 10)):
-    counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    counts = usage and {
+        "prompt_tokens": usage[0],
+        "completion_tokens": usage[1],
+        "total_tokens": sum(usage),
+    }
     return [chunk({}, finish), *([chunk(usage=counts)] if counts else []), DONE]
 
 
 def says(*pieces, usage=(100, 10)):
     """Streams an answer, a chunk per piece."""
-    events = [chunk({"role": "assistant", "content": p}) if isinstance(p, str) else p for p in pieces]
+    events = [
+        chunk({"role": "assistant", "content": p}) if isinstance(p, str) else p for p in pieces
+    ]
     return [*events, *ending(usage=usage)]
 
 
@@ -60,7 +71,10 @@ def calls(*wanted):
             )
             for index, (name, arguments) in enumerate(wanted)
         ]
-        return [*(chunk({"role": "assistant", "tool_calls": [entry]}) for entry in entries), *ending("tool_calls")]
+        return [
+            *(chunk({"role": "assistant", "tool_calls": [entry]}) for entry in entries),
+            *ending("tool_calls"),
+        ]
 
     return step
 
@@ -73,7 +87,9 @@ def echoes(body):
 class ModelServer:
     def __init__(self, *script):
         self.script = list(script) or [says("Hello.")]
-        self.routes = {"/v1/models": {"object": "list", "data": [{"id": "scripted", "object": "model"}]}}
+        self.routes = {
+            "/v1/models": {"object": "list", "data": [{"id": "scripted", "object": "model"}]}
+        }
         self.requests = []  # the body of each request for an answer
         self.headers = []  # and its headers, in lower case
         self.paths = []
@@ -122,7 +138,10 @@ class _Handler(BaseHTTPRequestHandler):
             return
         step = self.server.model._next(self.path, self.headers, body)
         if isinstance(step, Failure):
-            self._json(step.status, {"error": {"message": step.message, "type": "error", "code": step.code}})
+            self._json(
+                step.status,
+                {"error": {"message": step.message, "type": "error", "code": step.code}},
+            )
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

@@ -15,12 +15,24 @@ CASES = tomllib.loads((Path(__file__).parent / "cases" / "calls.toml").read_text
 
 
 def scripted(spec, fill):
-    text = "".join(part * times for part, times in spec["repeat"]) if "repeat" in spec else spec.get("body", "{}")
-    body = bytes.fromhex(spec["hex"]) if "hex" in spec else text.encode(spec.get("encoding", "utf-8"))
+    text = (
+        "".join(part * times for part, times in spec["repeat"])
+        if "repeat" in spec
+        else spec.get("body", "{}")
+    )
+    body = (
+        bytes.fromhex(spec["hex"]) if "hex" in spec else text.encode(spec.get("encoding", "utf-8"))
+    )
     headers = {name: fill(value) for name, value in spec.get("headers", {}).items()}
     if spec.get("gzip"):
         body, headers = gzip.compress(body, 1), headers | {"Content-Encoding": "gzip"}
-    return Reply(body, spec.get("status", 200), spec.get("type", "application/json"), headers, drip=spec.get("drip", 0))
+    return Reply(
+        body,
+        spec.get("status", 200),
+        spec.get("type", "application/json"),
+        headers,
+        drip=spec.get("drip", 0),
+    )
 
 
 def assert_received(server, want):
@@ -51,7 +63,9 @@ def test_case(case, ws, serve, tmp_path, monkeypatch):
     for name, value in (case.get("env", {}) | secrets).items():
         monkeypatch.setenv(name, fill(value))
     file = tmp_path / "case.toml"
-    file.write_bytes(fill(case.get("file") or tomlkit.dumps({"name": "Case"} | case["context"])).encode())
+    file.write_bytes(
+        fill(case.get("file") or tomlkit.dumps({"name": "Case"} | case["context"])).encode()
+    )
     try:
         result = ws.call(ws.load(file), json.loads(fill(case.get("args", "{}")))).as_json()
     except DefinitionError as error:
@@ -66,5 +80,9 @@ def test_case(case, ws, serve, tmp_path, monkeypatch):
     assert result | case.get("fields", {}) == result
     assert_received(base, case.get("sent", {}))
     assert_received(other, case.get("other", {}))
-    written = json.dumps(result).encode() + b"".join(path.read_bytes() for path in ws.path.rglob("*") if path.is_file())
-    assert [value for value in [*secrets.values(), *case.get("hidden", [])] if value.encode() in written] == []
+    written = json.dumps(result).encode() + b"".join(
+        path.read_bytes() for path in ws.path.rglob("*") if path.is_file()
+    )
+    assert [
+        value for value in [*secrets.values(), *case.get("hidden", [])] if value.encode() in written
+    ] == []

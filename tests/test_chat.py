@@ -27,16 +27,25 @@ ROWS = [{"id": number, "title": f"Row number {number} of the report"} for number
 def test_push_is_prompt_then_notes_then_data_and_never_in_the_system_prompt(ws, model, api):
     api.answer({"stock": 41})
     ws.add(name="Stock", url=api.url + "/{shop}", prompt="Use this.", notes="Units on hand.")
-    chat = conversation(ws, "Stock", prompt="Be brief.", values={"stock": {"shop": "north", "gone": "x"}})
+    chat = conversation(
+        ws, "Stock", prompt="Be brief.", values={"stock": {"shop": "north", "gone": "x"}}
+    )
     say(ws, chat, "How many?", today=date(2031, 5, 6))
     text = "\n".join(message["content"] or "" for message in model.requests[0]["messages"][1:])
-    places = [text.index(piece) for piece in ("Use this.", "Units on hand.", '{"stock":41}', "Be brief.", "How many?")]
+    places = [
+        text.index(piece)
+        for piece in ("Use this.", "Units on hand.", '{"stock":41}', "Be brief.", "How many?")
+    ]
     assert places == sorted(places)
     [system] = messages(model, "system")
     assert "2031-05-06" in system["content"]
     assert "stock" not in system["content"]
     assert "tools" not in model.requests[0]
-    assert (api.seen[0].path, ws.log()[0].caller, ws.log()[0].chat_id) == ("/north", "chat", chat.id)
+    assert (api.seen[0].path, ws.log()[0].caller, ws.log()[0].chat_id) == (
+        "/north",
+        "chat",
+        chat.id,
+    )
 
 
 @pytest.mark.parametrize("mode", ["push", "pull"])
@@ -52,7 +61,10 @@ def test_one_failed_push_context_leaves_the_others_and_both_are_told(ws, model, 
     api.answer(Reply("down for repairs", 500))
     ws.add(name="Broken", url=api.url)
     reply = ws.chat.ask("Go", ["Today's notices", "Broken", "Exchange rates"])
-    assert all(text in sent(model) for text in ("bibimbap", "1385.5", "The call failed", "down for repairs"))
+    assert all(
+        text in sent(model)
+        for text in ("bibimbap", "1385.5", "The call failed", "down for repairs")
+    )
     assert [card.state for card in wording.cards(reply)] == ["live", "failed", "live"]
     assert "500" in wording.cards(reply)[1].note
 
@@ -64,10 +76,19 @@ def test_only_the_newest_push_data_is_sent_and_pull_results_stay_while_on(ws, mo
     model.play(calls(("city_weather", {"city": "Seoul"})), says("Wet."))
     say(ws, chat, "One")
     assert "No context was called" not in wording.no_calls(say(ws, chat, "Two"))
-    assert [text in sent(model) for text in ("first", "second", "light rain", "Wet.")] == [False, True, True, True]
+    assert [text in sent(model) for text in ("first", "second", "light rain", "Wet.")] == [
+        False,
+        True,
+        True,
+        True,
+    ]
     chat.setup.contexts = []
     assert "No context was called" in wording.no_calls(say(ws, chat, "Three"))
-    assert [text in sent(model) for text in ("second", "light rain", "Wet.")] == [False, False, True]
+    assert [text in sent(model) for text in ("second", "light rain", "Wet.")] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_what_the_model_saw_is_what_the_server_got(ws, model):
@@ -75,7 +96,12 @@ def test_what_the_model_saw_is_what_the_server_got(ws, model):
     reply = ws.chat.ask('Is "role": a word?', ["Exchange rates", "City weather"])
     seen = ws.chat.seen(reply)
     assert [json.loads(request.body) for request in seen] == model.requests
-    assert {part.source for part in seen[1].parts} >= {"Instructions", "Exchange rates", "City weather", "Question"}
+    assert {part.source for part in seen[1].parts} >= {
+        "Instructions",
+        "Exchange rates",
+        "City weather",
+        "Question",
+    }
     assert all(part.tokens == count_tokens(part.whole) for part in seen[1].parts)
 
 
@@ -84,7 +110,9 @@ def test_stored_requests_grow_with_the_conversation_and_not_with_its_square(ws, 
     for number in range(12):
         say(ws, chat, f"{number} " + "word " * 400)
     with ws.store.db.read() as db:
-        assert db.execute("SELECT sum(length(text)) FROM request_pieces").fetchone()[0] < 12 * 2000 * 5
+        assert (
+            db.execute("SELECT sum(length(text)) FROM request_pieces").fetchone()[0] < 12 * 2000 * 5
+        )
 
 
 @pytest.mark.parametrize("mode", ["push", "pull"])
@@ -92,7 +120,9 @@ def test_data_is_cut_to_the_window_visibly_and_small_data_stays_whole(ws, model,
     api.answer(ROWS)
     ws.add(name="Report", mode=mode, url=api.url)
     model.play(*[calls(("report", {}))] * (mode == "pull"), says("Done."))
-    reply = ws.chat.ask("Go", ["Report", "Exchange rates"], model=replace(ws.chat.model, window=2000))
+    reply = ws.chat.ask(
+        "Go", ["Report", "Exchange rates"], model=replace(ws.chat.model, window=2000)
+    )
     parts = ws.chat.seen(reply)[-1].parts
     [cut] = [part for part in parts if part.cut]
     assert "_truncated" in json.loads(cut.text)[-1]
@@ -104,7 +134,9 @@ def test_data_is_cut_to_the_window_visibly_and_small_data_stays_whole(ws, model,
 def test_a_window_that_the_server_names_is_learned(ws, model, api):
     api.answer(ROWS)
     ws.add(name="Report", url=api.url)
-    refusal = Failure(400, "request (14000 tokens) exceeds the available context size (4096 tokens)")
+    refusal = Failure(
+        400, "request (14000 tokens) exceeds the available context size (4096 tokens)"
+    )
     model.play(lambda body: refusal if count_tokens(json.dumps(body)) > 4096 else says("Done."))
     assert [ws.chat.ask("Go", ["Report"]).answer for _ in range(2)] == ["Done.", "Done."]
     assert (len(model.requests), len(api.seen)) == (3, 2)
@@ -121,7 +153,9 @@ def test_the_earliest_turns_go_first_and_an_impossible_question_is_refused(ws, m
 
 
 def test_the_columns_do_not_see_each_other(ws, model):
-    model.play(lambda body: says("Lunch is bibimbap." if "bibimbap" in json.dumps(body) else "No idea."))
+    model.play(
+        lambda body: says("Lunch is bibimbap." if "bibimbap" in json.dumps(body) else "No idea.")
+    )
     chat = conversation(ws, "Today's notices")
     say(ws, chat, "Lunch?")
     chat.setup.compare = "contexts"
@@ -138,7 +172,9 @@ def test_push_and_pull_side_by_side(ws, model):
         return calls((None, {"city": "Busan"}))(body) if wants else echoes(body)
 
     model.play(script)
-    chat = conversation(ws, "City weather", compare="modes", values={"city-weather": {"city": "Seoul"}})
+    chat = conversation(
+        ws, "City weather", compare="modes", values={"city-weather": {"city": "Seoul"}}
+    )
     say(ws, chat, "Weather?")
     [[push, pull]] = ws.chat.turns(chat.id)
     assert ("light rain" in push.answer, "sunny" in pull.answer) == (True, True)
@@ -149,12 +185,19 @@ def test_a_push_context_tried_as_pull_gets_the_models_own_arguments(ws, model):
     ws.update("City weather", mode="push")
     model.play(
         lambda body: (
-            calls((None, {"city": "Busan"}))(body) if "tools" in body and len(body["messages"]) < 3 else echoes(body)
+            calls((None, {"city": "Busan"}))(body)
+            if "tools" in body and len(body["messages"]) < 3
+            else echoes(body)
         )
     )
-    chat = conversation(ws, "City weather", compare="modes", values={"city-weather": {"city": "Seoul"}})
+    chat = conversation(
+        ws, "City weather", compare="modes", values={"city-weather": {"city": "Seoul"}}
+    )
     say(ws, chat, "Weather?")
-    assert {call.mode: call.variables["city"] for call in ws.log()} == {"push": "Seoul", "pull": "Busan"}
+    assert {call.mode: call.variables["city"] for call in ws.log()} == {
+        "push": "Seoul",
+        "pull": "Busan",
+    }
 
 
 def test_two_models_side_by_side_each_with_its_cost(ws, model):
@@ -162,7 +205,9 @@ def test_two_models_side_by_side_each_with_its_cost(ws, model):
         chat = conversation(ws, compare="models")
         with pytest.raises(UsageError, match="second model"):
             ws.chat.send(chat, "Hi")
-        chat.setup.rival = ModelChoice("compatible", "b", other.url, input_price=10, output_price=100)
+        chat.setup.rival = ModelChoice(
+            "compatible", "b", other.url, input_price=10, output_price=100
+        )
         say(ws, chat, "Hi")
     [[first, second]] = ws.chat.turns(chat.id)
     assert (first.answer, second.answer, second.heading) == ("Hello.", "Other.", "b")
@@ -207,7 +252,13 @@ def test_check_all(ws, model, serve):
     ws.add(name="Lookup", mode="pull", url=guarded.url + "/{id}")
     model.play(calls((None, {"product": "umbrella"})))
     setup = ws.chat.setup(["City weather", "Dead", "Order", "Lookup"])
-    assert [finding.level for finding in ws.chat.check_all(setup)] == ["ok", "ok", "failed", "warning", "warning"]
+    assert [finding.level for finding in ws.chat.check_all(setup)] == [
+        "ok",
+        "ok",
+        "failed",
+        "warning",
+        "warning",
+    ]
     assert not guarded.seen
     model.play(Failure(401, "No"))
     assert "API key" in ws.chat.check_all(setup)[0].text
@@ -225,14 +276,20 @@ def test_conversations_are_kept_renamed_and_deleted(ws, model, home):
     ws.chat.delete(chat.id)
     with ws.store.db.read() as db:
         tables = ("chats", "replies", "request_pieces", "model_requests")
-        assert [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables] == [0] * 4
+        assert [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables] == [
+            0
+        ] * 4
 
 
 def test_a_visitor_has_only_their_own_conversations(ws, model):
     mine, theirs = ws.chat.new(), ws.chat.new(owner="a")
     for chat in (mine, theirs):
         say(ws, chat, "Hi")
-    assert [[chat.id for chat in ws.chat.recent(owner)] for owner in ("", "a", "b")] == [[mine.id], [theirs.id], []]
+    assert [[chat.id for chat in ws.chat.recent(owner)] for owner in ("", "a", "b")] == [
+        [mine.id],
+        [theirs.id],
+        [],
+    ]
     for chat in (mine, theirs):
         with pytest.raises(NotFoundError):
             ws.chat.get(chat.id, "b")
@@ -267,7 +324,13 @@ def test_exports_hold_the_sources_and_keep_text_as_text(ws, model, api):
         assert "``` &lt;img src=x&gt; ![](y)" in page
 
 
-@given(st.lists(st.sampled_from([*"<>![]()`*_\\\n\"'&#|:- ", "```", "http://a.invalid", "img", "script", "src=x"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"<>![]()`*_\\\n\"'&#|:- ", "```", "http://a.invalid", "img", "script", "src=x"]
+        )
+    )
+)
 def test_no_answer_becomes_an_active_element(pieces):
     tags = re.findall(r"<(\w+)", markup.answer("".join(pieces)))
     allowed = "p br em strong code pre ul ol li blockquote hr h1 h2 h3 h4 h5 h6 table thead tbody tr th td s"
@@ -286,7 +349,9 @@ def test_the_command(cli, model):
     assert (done.returncode, done.stdout, "API key" in done.stderr) == (1, "", True)
 
 
-@pytest.mark.parametrize("wrong", [("-c", "Nothing"), ("--model", "gpt"), ("--base-url", "x"), ("--var", "a=1")])
+@pytest.mark.parametrize(
+    "wrong", [("-c", "Nothing"), ("--model", "gpt"), ("--base-url", "x"), ("--var", "a=1")]
+)
 def test_wrong_usage_of_the_command(cli, wrong):
     done = cli("chat", "Hi", *wrong, "--json")
     assert (done.returncode, done.json["answer"], bool(done.json["error"])) == (2, "", True)

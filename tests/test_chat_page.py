@@ -181,7 +181,9 @@ def test_choosing_models(ws, dashboard, page, tmp_path):
         assert {headers["authorization"] for headers in server.headers} == {"Bearer key-0123456789"}
 
 
-def test_a_question_waits_for_its_push_values_and_outlives_a_change_of_page(ws, model, dashboard, page):
+def test_a_question_waits_for_its_push_values_and_outlives_a_change_of_page(
+    ws, model, dashboard, page
+):
     ws.update("City weather", mode="push")
     visit(page, f"{dashboard().url}/chat")
     toggle(page, "City weather")
@@ -217,5 +219,9 @@ def test_switches_stay_with_their_conversation_across_clicks_and_tabs(ws, model,
     finished(page, 2)
     assert "A private note" not in sent(model)
     stored = ws.chat.get(first.id)
-    assert (stored.title, stored.setup.replay, stored.setup.contexts) == ("Renamed elsewhere", True, ["city-weather"])
+    assert (stored.title, stored.setup.replay, stored.setup.contexts) == (
+        "Renamed elsewhere",
+        True,
+        ["city-weather"],
+    )
     assert (stored.setup.prompt, ws.chat.get(second.id).setup.prompt) == ("", "A private note")

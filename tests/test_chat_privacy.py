@@ -43,7 +43,11 @@ def test_consent_is_asked_once_and_again_for_another_host(ws, hosted, serve):
     ws.add(name="Pay", url=first.url)
     chat = conversation(ws, "Pay", "Exchange rates")
     reply = say(ws, chat, "Go", False)
-    assert ("98765" in everything(hosted), "1385.5" in sent(hosted), first.seen) == (False, True, [])
+    assert ("98765" in everything(hosted), "1385.5" in sent(hosted), first.seen) == (
+        False,
+        True,
+        [],
+    )
     assert reply.notices[0].startswith("Left out Pay")
     say(ws, chat, "Go", True)
     ws.update("Pay", name="Salaries")
@@ -113,7 +117,9 @@ def test_with_local_only_data_a_call_to_another_host_needs_approval(ws, model, s
     ws.add(name="Staff", mode="pull", url=inside.url + "/staff")
     ws.add(name="Search", mode="pull", url=outside.url + "/?q={q}")
     chat = conversation(ws, "Pay", "Staff", "Search")
-    model.play(calls(("search", {"q": "a"})), calls(("pay", {})), calls(("staff", {})), says("Done."))
+    model.play(
+        calls(("search", {"q": "a"})), calls(("pay", {})), calls(("staff", {})), says("Done.")
+    )
     say(ws, chat, "Go")
     chat.setup.contexts = ["search"]
     model.play(calls(("search", {"q": "98765"})), echoes)
@@ -127,7 +133,15 @@ def test_with_local_only_data_a_call_to_another_host_needs_approval(ws, model, s
 def test_confirm_shows_the_request_and_waits(ws, model, api, approved):
     ws.secrets.set("KEY", "hunter2hunter2")
     headers = {"X-Key": "${KEY}"}
-    ws.add(name="Order", mode="pull", method="POST", url=api.url, body='{"n": "{n}"}', headers=headers, confirm=True)
+    ws.add(
+        name="Order",
+        mode="pull",
+        method="POST",
+        url=api.url,
+        body='{"n": "{n}"}',
+        headers=headers,
+        confirm=True,
+    )
     model.play(calls(("order", {"n": "3"})), echoes)
     run = ws.chat.send(conversation(ws, "Order"), "Order", audience="owner")
     [ask] = until(lambda: run.asks)

@@ -40,7 +40,10 @@ def replayed_calls(model):
         [tool_call(WEATHER, SEOUL, id="a"), tool_call(WEATHER, BUSAN, id="b")],
         [tool_call(WEATHER, SEOUL), tool_call(WEATHER, BUSAN)],
         [tool_call(WEATHER, SEOUL, index=0, id=""), tool_call(WEATHER, BUSAN, index=0, id="")],
-        [tool_call(WEATHER, SEOUL, index=0, id="same"), tool_call(WEATHER, BUSAN, index=1, id="same")],
+        [
+            tool_call(WEATHER, SEOUL, index=0, id="same"),
+            tool_call(WEATHER, BUSAN, index=1, id="same"),
+        ],
         [
             tool_call(WEATHER, "", index=0, id="a"),
             more(SEOUL, index=0),
@@ -72,10 +75,23 @@ def test_two_calls_stay_two(ws, model, entries):
         streamed(tool_call(WEATHER, SEOUL, index=0, id="")),
         streamed(tool_call(WEATHER, {"city": "Seoul"}, index=0, id="a")),
         streamed(tool_call(WEATHER, SEOUL, index=0, id="a"), finish="stop"),
-        streamed(tool_call(WEATHER, '{"city":', index=0, id="a"), tool_call(WEATHER, '"Seoul"}', index=0, id="a")),
-        streamed(tool_call(WEATHER, '{"city":', index=0, id="a"), more('"Seoul"}', index=0, id="b")),
+        streamed(
+            tool_call(WEATHER, '{"city":', index=0, id="a"),
+            tool_call(WEATHER, '"Seoul"}', index=0, id="a"),
+        ),
+        streamed(
+            tool_call(WEATHER, '{"city":', index=0, id="a"), more('"Seoul"}', index=0, id="b")
+        ),
     ],
-    ids=["no index", "no index, in pieces", "empty id", "an object", "ends with stop", "name repeated", "id changes"],
+    ids=[
+        "no index",
+        "no index, in pieces",
+        "empty id",
+        "an object",
+        "ends with stop",
+        "name repeated",
+        "id changes",
+    ],
 )
 def test_one_call_runs_and_is_replayed_in_good_form(ws, model, step):
     model.play(step, says("Done."))
@@ -98,18 +114,26 @@ def test_empty_arguments_are_no_arguments(ws, model, api):
     [
         ("reasoning", "I should look."),
         ("reasoning_content", "I should look."),
-        ("reasoning_details", [{"type": "reasoning.encrypted", "data": "c2ln", "id": "a", "index": 0}]),
+        (
+            "reasoning_details",
+            [{"type": "reasoning.encrypted", "data": "c2ln", "id": "a", "index": 0}],
+        ),
     ],
 )
 def test_reasoning_comes_back_unchanged(ws, model, field, value):
-    model.play([chunk({field: value}), *streamed(tool_call(WEATHER, SEOUL, index=0, id="a"))], says("Done."))
+    model.play(
+        [chunk({field: value}), *streamed(tool_call(WEATHER, SEOUL, index=0, id="a"))],
+        says("Done."),
+    )
     assert ws.chat.ask("Weather?", ["City weather"]).answer == "Done."
     assert messages(model, "assistant")[0][field] == value
 
 
 def test_a_thought_signature_comes_back_unchanged(ws, model):
     extra = {"google": {"thought_signature": "c2lnbmVk+/=="}}
-    model.play(streamed(tool_call(WEATHER, SEOUL, index=0, id="a", extra_content=extra)), says("Done."))
+    model.play(
+        streamed(tool_call(WEATHER, SEOUL, index=0, id="a", extra_content=extra)), says("Done.")
+    )
     ws.chat.ask("Weather?", ["City weather"])
     assert replayed_calls(model)[0]["extra_content"] == extra
 
@@ -140,7 +164,10 @@ def test_the_model_is_told_what_was_wrong_and_may_try_again(ws, model, name, arg
     model.play(wrong, wrong, calls((WEATHER, {"city": "Seoul"})), says("Rain."))
     reply = ws.chat.ask("Weather?", ["City weather"])
     assert told in messages(model, "tool", 1)[0]["content"]
-    assert isinstance(json.loads(messages(model, "assistant", 1)[0]["tool_calls"][0]["function"]["arguments"]), dict)
+    assert isinstance(
+        json.loads(messages(model, "assistant", 1)[0]["tool_calls"][0]["function"]["arguments"]),
+        dict,
+    )
     assert (reply.answer, reply.calls[-1].result.ok) == ("Rain.", True)
 
 
@@ -161,14 +188,22 @@ def test_endless_calls_stop_at_the_limit_and_the_next_message_works(ws, model):
         (Failure(401, "Incorrect API key provided"), "refused the API key", ""),
         (Failure(429, "Slow down"), "rate limit", ""),
         (Failure(429, "You exceeded your quota", "insufficient_quota"), "quota or credit", ""),
-        (Failure(400, "This model's maximum context length is 8192 tokens"), "too long for the context window", ""),
+        (
+            Failure(400, "This model's maximum context length is 8192 tokens"),
+            "too long for the context window",
+            "",
+        ),
         (Failure(400, "context too long"), "too long for the context window", ""),
         (Failure(400, "gemma does not support tools"), "cannot call tools", ""),
         (Failure(404, "No such model"), "does not know this model", ""),
         (Failure(500, "Out of memory"), "Out of memory", ""),
         ([chunk({"content": "It is"}), DROP], "dropped", "It is"),
         ([chunk({"content": "It is"})], "dropped", "It is"),
-        ([chunk({"content": "It is"}), {"error": {"message": "GPU fell over"}}], "GPU fell over", "It is"),
+        (
+            [chunk({"content": "It is"}), {"error": {"message": "GPU fell over"}}],
+            "GPU fell over",
+            "It is",
+        ),
         (["data: <html>\n\n"], "could not be used", ""),
         (says(""), "empty answer", ""),
     ],
@@ -184,7 +219,8 @@ def test_a_failure_names_its_cause_and_loses_nothing(ws, model, step, cause, par
 
 def test_a_sentence_and_then_a_call(ws, model):
     model.play(
-        [chunk({"content": "Let me look."}), *streamed(tool_call(WEATHER, SEOUL, index=0, id="a"))], says("Rain.")
+        [chunk({"content": "Let me look."}), *streamed(tool_call(WEATHER, SEOUL, index=0, id="a"))],
+        says("Rain."),
     )
     reply = ws.chat.ask("Weather?", ["City weather"])
     assert (cities(reply), reply.answer) == (["Seoul"], "Let me look.\n\nRain.")
@@ -254,7 +290,11 @@ def test_stop_keeps_the_partial_answer_and_retry_replaces_it(ws, model):
 
 
 def assert_calls_are_answered(model):
-    asked = [call["id"] for message in messages(model, "assistant") for call in message.get("tool_calls", [])]
+    asked = [
+        call["id"]
+        for message in messages(model, "assistant")
+        for call in message.get("tool_calls", [])
+    ]
     assert asked == [message["tool_call_id"] for message in messages(model, "tool")]
 
 

@@ -33,13 +33,24 @@ def test_the_samples_work_from_any_folder_and_are_logged(cli, tmp_path):
         "Help search": "pull",
         "Today's notices": "push",
     }
-    done = cli("call", "city WEATHER", "--var", "city=서울", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
+    done = cli(
+        "call",
+        "city WEATHER",
+        "--var",
+        "city=서울",
+        cwd=tmp_path,
+        env={"PYTHONIOENCODING": "ascii"},
+    )
     assert json.loads(done.stdout)["city"] == "Seoul"
     failed = cli("call", "City weather", "--args", '{"city": "Atlantis"}', "--json")
     assert (failed.returncode, failed.json["status"]) == (1, 404)
     newest, older = cli("log", "--context", "City weather", "--json").json
     assert newest == failed.json
-    assert (older["text"], older["caller"], older["variables"]) == (done.stdout.strip(), "cli", {"city": "서울"})
+    assert (older["text"], older["caller"], older["variables"]) == (
+        done.stdout.strip(),
+        "cli",
+        {"city": "서울"},
+    )
     assert "서울" in cli("log").stdout
 
 
@@ -74,7 +85,10 @@ def test_checks_notice_a_change_of_shape_or_size(cli, ws, api):
     ws.add(name="a", url=api.url, checks=[{"contains": "price", "max_tokens": 20}])
     api.answer({"price": 1})
     assert cli("check").stdout.endswith("5 of 5 checks passed.\n")
-    for reply, words in (({"cost": 1}, "does not contain"), ({"price": list(range(30))}, "over the check's limit")):
+    for reply, words in (
+        ({"cost": 1}, "does not contain"),
+        ({"price": list(range(30))}, "over the check's limit"),
+    ):
         api.answer(reply)
         done = cli("check", "a", "--json")
         assert (done.returncode, words in done.json[0]["error"]) == (1, True)
@@ -87,7 +101,10 @@ def test_checks_notice_a_change_of_shape_or_size(cli, ws, api):
 def test_no_escape_reaches_a_terminal(ws, api, args):
     import pty
 
-    api.answer(Reply("\x1b[2Jred\x9b", 500, "text/plain"), Reply("\x1b]0;title\x07red\x9b", type="text/plain"))
+    api.answer(
+        Reply("\x1b[2Jred\x9b", 500, "text/plain"),
+        Reply("\x1b]0;title\x07red\x9b", type="text/plain"),
+    )
     ws.add(name="a", url=api.url + "/\x1b[31mred")
     ws.call("a")
     ours, theirs = pty.openpty()

@@ -31,7 +31,11 @@ def test_a_draft_is_tested_before_it_has_a_name_then_saved(site, page, ws, api):
     fill(page, "Name", "날씨")
     click(page, "Save")
     saved = ws.get("날씨")
-    assert (saved.mode, saved.variables["days"].type, ws.secrets.get("API_KEY")) == ("pull", "integer", "fake-key-1234")
+    assert (saved.mode, saved.variables["days"].type, ws.secrets.get("API_KEY")) == (
+        "pull",
+        "integer",
+        "fake-key-1234",
+    )
     assert "fake-key-1234" not in page.content()
     click(page, "Undo: it is not a key")
     assert (ws.get("날씨").not_secrets, ws.secrets.get("API_KEY")) == (["api_key"], None)
@@ -101,7 +105,9 @@ def test_a_variable_in_the_host_can_be_given_its_values(site, page, ws, api):
 
 
 def test_a_broken_file_is_named_beside_the_others(ws, dashboard, page):
-    (ws.path / "contexts" / "typo.toml").write_text("name = 'a'\nurl = 'http://a.example'\nmethd = 'GET'")
+    (ws.path / "contexts" / "typo.toml").write_text(
+        "name = 'a'\nurl = 'http://a.example'\nmethd = 'GET'"
+    )
     visit(page, dashboard().url)
     expect(page.get_by_text("Did you mean 'method'?")).to_be_visible()
     expect(page.get_by_role("button", name="Exchange rates")).to_be_visible()
@@ -137,7 +143,10 @@ def test_a_save_keeps_what_was_saved_elsewhere_to_other_keys(site, page, ws):
     fill(page, "Notes", "Mine")
     ws.update("City weather", process="return data.city")
     click(page, "Save")
-    assert (ws.get("City weather").notes, ws.get("City weather").process) == ("Mine", "return data.city")
+    assert (ws.get("City weather").notes, ws.get("City weather").process) == (
+        "Mine",
+        "return data.city",
+    )
 
 
 def test_a_click_acts_once_and_only_on_the_context_that_was_shown(site, page, ws):

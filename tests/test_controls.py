@@ -25,23 +25,40 @@ def test_the_cache_holds_the_raw_response_for_every_process(ws, counter, cli):
     assert ws.call("a").cost == 1
     ws.update("a", process="return data.n + 10")
     hit = cli("call", "a", "--json").json
-    assert (hit["text"], hit["cached"], hit["requests"], hit["cost"], len(counter.seen)) == ("11", True, 0, 0, 1)
+    assert (hit["text"], hit["cached"], hit["requests"], hit["cost"], len(counter.seen)) == (
+        "11",
+        True,
+        0,
+        0,
+        1,
+    )
     assert ws.call("a").age > 0
 
 
 def test_the_cache_key_covers_the_request_and_its_secrets(ws, counter):
     ws.secrets.set("KEY", "fake-key-1")
-    keys = {"method": "POST", "headers": {"X-A": "{h}", "X-K": "${KEY}"}, "body": '["{b}"]', "cache_seconds": 600}
+    keys = {
+        "method": "POST",
+        "headers": {"X-A": "{h}", "X-K": "${KEY}"},
+        "body": '["{b}"]',
+        "cache_seconds": 600,
+    }
     ws.add(name="a", url=counter.url + "/{u}", **keys)
     same = {"u": "1", "h": "1", "b": "1"}
-    assert [ws.call("a", same | change).cached for change in ({}, {}, {"u": 2}, {"h": 2}, {"b": 2})] == [0, 1, 0, 0, 0]
+    assert [
+        ws.call("a", same | change).cached for change in ({}, {}, {"u": 2}, {"h": 2}, {"b": 2})
+    ] == [0, 1, 0, 0, 0]
     ws.secrets.set("KEY", "fake-key-2")
     assert not ws.call("a", same).cached
 
 
 def test_the_cache_expires_and_tests_and_checks_pass_it_by(ws, counter, monkeypatch):
     ws.add(name="a", url=counter.url, cache_seconds=600, checks=[{"contains": "n"}])
-    assert [ws.call("a").text, ws.test("a").text, ws.check("a")[0].result.text] == ['{"n":1}', '{"n":2}', '{"n":3}']
+    assert [ws.call("a").text, ws.test("a").text, ws.check("a")[0].result.text] == [
+        '{"n":1}',
+        '{"n":2}',
+        '{"n":3}',
+    ]
     later = time.time() + 601
     monkeypatch.setattr(time, "time", lambda: later)
     assert ws.call("a").text == '{"n":4}'
@@ -95,9 +112,7 @@ def test_days_and_months_start_again(ws, api, monkeypatch):
 
 def test_a_cap_is_exact_with_eight_processes_racing(ws, api):
     ws.add(name="a", url=api.url, max_calls_per_day=21)
-    code = (
-        "from livectx import Workspace\nws = Workspace(); print(flush=True); input(); [ws.call('a') for _ in range(6)]"
-    )
+    code = "from livectx import Workspace\nws = Workspace(); print(flush=True); input(); [ws.call('a') for _ in range(6)]"
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
     racers = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(8)]
     for racer in racers:
@@ -143,7 +158,9 @@ def test_bodies_that_are_off_or_purged_are_not_in_the_file(home, api, how):
 
 
 def replay(ws, **arguments):
-    return background.run(ws.pipeline.call(ws.get("a"), arguments, CallOptions("chat", replay=True)))
+    return background.run(
+        ws.pipeline.call(ws.get("a"), arguments, CallOptions("chat", replay=True))
+    )
 
 
 def test_replay_serves_the_same_values_else_the_pin_else_says_so(ws, api):
@@ -179,8 +196,12 @@ def test_an_attempt_that_makes_no_connection_costs_nothing_and_spares_the_cap(ws
     assert [ws.call("a").outcome for _ in range(2)] == ["ok", "refused"]
 
 
-@pytest.mark.parametrize("keys", [{}, {"max_tokens": 30}, {"read_as": "text"}, {"process": "return data.a"}])
-@pytest.mark.parametrize("body", ['{"a": [1.10, "\\uc11c \\/"], "b": "' + "word " * 400 + '"}', '{"a":1}', "{ no json"])
+@pytest.mark.parametrize(
+    "keys", [{}, {"max_tokens": 30}, {"read_as": "text"}, {"process": "return data.a"}]
+)
+@pytest.mark.parametrize(
+    "body", ['{"a": [1.10, "\\uc11c \\/"], "b": "' + "word " * 400 + '"}', '{"a":1}', "{ no json"]
+)
 def test_the_log_gives_back_the_very_text_and_response(ws, api, keys, body):
     api.answer(Reply(body))
     result = ws.call(ws.add(name="a", url=api.url, **keys))

@@ -39,12 +39,18 @@ def test_any_text_stays_one_harmless_cell(ws, text):
 def test_limits_hold_across_batches(ws):
     for number in range(4500):
         add_call(ws, context_id="ab"[number % 2])
-    assert [int(row["call"]) for row in rows(ws.costs.log_csv("b", 2100))] == list(range(4500, 300, -2))
+    assert [int(row["call"]) for row in rows(ws.costs.log_csv("b", 2100))] == list(
+        range(4500, 300, -2)
+    )
     assert len(rows(ws.costs.log_csv())) == 4500
     assert rows(ws.costs.log_csv(limit=0)) == []
 
 
 def test_times_are_in_the_viewers_zone(ws):
     add_call(ws, at=1_767_225_600)
-    [row] = rows(ws.costs.filtered_csv(Filter(Period(date(2026, 1, 1), date(2026, 1, 1), ZoneInfo("Asia/Kathmandu")))))
+    [row] = rows(
+        ws.costs.filtered_csv(
+            Filter(Period(date(2026, 1, 1), date(2026, 1, 1), ZoneInfo("Asia/Kathmandu")))
+        )
+    )
     assert (row["time"], row["utc_offset"]) == ("2026-01-01 05:45:00", "UTC+05:45")

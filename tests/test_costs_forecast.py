@@ -14,7 +14,9 @@ from tests.servers import Reply
 
 def test_a_month_in_each_mode(ws, api):
     api.answer({"text": "word " * 1000})
-    tokens = ws.call(ws.add(name="Paid", url=api.url, price_per_call=0.01, max_calls_per_day=50)).tokens
+    tokens = ws.call(
+        ws.add(name="Paid", url=api.url, price_per_call=0.01, max_calls_per_day=50)
+    ).tokens
     [row] = ws.costs.forecast(Assumptions(messages_per_day=100, pull_rate=0.1, input_price=2))
     assert (row.push.requests, row.push.api_cost, row.pull.api_cost) == pytest.approx((3000, 30, 3))
     assert 3000 * tokens < row.push.tokens < 3000 * (tokens + 30)
@@ -25,14 +27,19 @@ def test_a_month_in_each_mode(ws, api):
 
 
 @pytest.mark.parametrize(
-    ("messages", "seconds", "values"), [(1000, 300, 1), (50, 60, 1), (900, 600, 5), (500, 86_000, 1)]
+    ("messages", "seconds", "values"),
+    [(1000, 300, 1), (50, 60, 1), (900, 600, 5), (500, 86_000, 1)],
 )
 def test_the_cache_forecast_matches_a_simulation(ws, messages, seconds, values):
-    context = ws.add(name="Case", url="http://sample.invalid/{q}", mode="pull", cache_seconds=seconds)
+    context = ws.add(
+        name="Case", url="http://sample.invalid/{q}", mode="pull", cache_seconds=seconds
+    )
     for number in range(30):
         add_call(ws, context_id=context.id, variables=f'{{"q":{number % values}}}')
     rng, expires, misses = random.Random(1), {}, 0
-    for at in sorted(day * 86_400 + rng.random() * 8 * 3600 for day in range(30) for _ in range(messages)):
+    for at in sorted(
+        day * 86_400 + rng.random() * 8 * 3600 for day in range(30) for _ in range(messages)
+    ):
         if expires.get(value := rng.randrange(values), 0) <= at:
             expires[value], misses = at + seconds, misses + 1
     [row] = ws.costs.forecast(Assumptions(messages_per_day=messages))
@@ -61,11 +68,17 @@ def test_waste_is_what_the_log_proves(ws, api):
     ws.add(name="Same", url=api.url, price_per_call=0.5)
     ws.add(name="Fresh", url=api.url)
     ws.add(name="Broken", url=api.url, price_per_call=0.1)
-    for name, reply in (("Same", "[1]"), ("Fresh", lambda _: [len(api.seen)]), ("Broken", Reply(status=404))):
+    for name, reply in (
+        ("Same", "[1]"),
+        ("Fresh", lambda _: [len(api.seen)]),
+        ("Broken", Reply(status=404)),
+    ):
         api.answer(reply)
         for _ in range(17):
             ws.call(name)
-    assert [(found.context_id, found.finding, found.cost) for found in waste(ws.costs.report())] == [
+    assert [
+        (found.context_id, found.finding, found.cost) for found in waste(ws.costs.report())
+    ] == [
         ("same", "94% of its 17 live responses were the same as the one before.", 8),
         ("broken", "100% of its 17 calls failed.", pytest.approx(1.7)),
     ]
@@ -79,7 +92,9 @@ def test_chats_give_the_pull_rate_and_show_a_tool_that_is_never_called(ws):
             assert not ws.chat.ask("Well?", ["City weather", "Help search"], model=model).error
     [row] = ws.costs.forecast(Assumptions())
     assert (row.context.name, row.pull_rate, row.pull_rate_logged) == ("City weather", 0.3, True)
-    assert [(found.context_id, found.times) for found in waste(ws.costs.report())] == [("help-search", 10)]
+    assert [(found.context_id, found.times) for found in waste(ws.costs.report())] == [
+        ("help-search", 10)
+    ]
 
 
 def test_sizes_follow_a_change_of_the_function(ws, api):

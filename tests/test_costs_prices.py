@@ -22,7 +22,10 @@ OWN = ModelChoice("openai", "gpt-4o", input_price=10, output_price=100)
         (ModelChoice("compatible", "llama-3.1-8b", LOCAL), 0),
         (ModelChoice("ollama", "gpt-oss:120b-cloud"), None),
         (ModelChoice("ollama", "qwen3:8b", "http://gpu.invalid:11434"), None),
-        (ModelChoice("compatible", "house-model", "https://llm.invalid/v1", inside_network=True), None),
+        (
+            ModelChoice("compatible", "house-model", "https://llm.invalid/v1", inside_network=True),
+            None,
+        ),
         (ModelChoice("compatible", "house-model", "http://[broken"), None),
         (ModelChoice("openai", "no-such-model"), None),
         (ModelChoice("openai", "no-such-model", LOCAL), None),
@@ -49,7 +52,9 @@ def test_a_local_server_that_relays_is_not_free(ws):
 
 
 def test_cached_input_is_cheaper(ws):
-    assert record(ws, ModelChoice("openai", "gpt-4o"), received=0, cached=1000) == pytest.approx(0.00125)
+    assert record(ws, ModelChoice("openai", "gpt-4o"), received=0, cached=1000) == pytest.approx(
+        0.00125
+    )
 
 
 def test_a_context_pays_for_each_time_that_it_is_sent(ws):
@@ -84,7 +89,10 @@ def test_the_price_and_the_export_load_nothing_heavy(ws):
         "import sys, livectx; costs = livectx.Workspace().costs; costs.price_per_token(); list(costs.log_csv());"
         "print({'pandas', 'genai_prices'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip()
+        == "set()"
+    )
 
 
 def test_a_model_that_a_local_server_relays_to_a_cloud_is_not_forecast_as_free(ws, hosted):  # noqa: F811

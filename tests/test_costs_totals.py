@@ -63,13 +63,28 @@ def add_random(ws, rng, middle, count):
             tokens=0 if outcome in ("failed", "refused") else rng.randrange(20_000),
             cost=round(requests * rng.choice([0, 0.0000007, 12.5]), 12),
         )
-        tokens = {"input_tokens": rng.randrange(1, 999), "output_tokens": rng.randrange(99), "cached_tokens": 0}
-        flags = {"model": "m", "estimated": 0, "opens_message": 0, "cost": rng.choice([None, rng.random() / 99])}
-        insert(ws, "model_usage", **shared, **tokens, **flags, context_id=rng.choice([*CONTEXTS, ""]))
+        tokens = {
+            "input_tokens": rng.randrange(1, 999),
+            "output_tokens": rng.randrange(99),
+            "cached_tokens": 0,
+        }
+        flags = {
+            "model": "m",
+            "estimated": 0,
+            "opens_message": 0,
+            "cost": rng.choice([None, rng.random() / 99]),
+        }
+        insert(
+            ws, "model_usage", **shared, **tokens, **flags, context_id=rng.choice([*CONTEXTS, ""])
+        )
 
 
 def some(values):
-    return st.one_of(st.just(()), st.just(()), st.lists(st.sampled_from(values), max_size=3, unique=True).map(tuple))
+    return st.one_of(
+        st.just(()),
+        st.just(()),
+        st.lists(st.sampled_from(values), max_size=3, unique=True).map(tuple),
+    )
 
 
 @settings(max_examples=25)
@@ -94,14 +109,18 @@ def test_every_figure_equals_an_independent_sum(seed, zone, start, days, wanted)
 def check(ws, chosen):
     period, report = chosen.period, ws.costs.report(chosen)
     db = sqlite3.connect(Path(ws.path) / "livectx.db")
-    db.create_function("day", 1, lambda at: str(datetime.fromtimestamp(math.floor(at), period.zone).date()))
+    db.create_function(
+        "day", 1, lambda at: str(datetime.fromtimestamp(math.floor(at), period.zone).date())
+    )
     db.execute("CREATE TEMP VIEW usage AS SELECT *, 'none' AS outcome FROM model_usage")
     lists = zip(
         ("context_id", "mode", "caller", "outcome"),
         (chosen.contexts, chosen.modes, chosen.callers, chosen.outcomes),
         strict=True,
     )
-    tests = "".join(f" AND {name} IN ({', '.join(map(repr, values))})" for name, values in lists if values)
+    tests = "".join(
+        f" AND {name} IN ({', '.join(map(repr, values))})" for name, values in lists if values
+    )
 
     def ask(columns, table="calls", tail="", shift=0):
         days = [str(day - timedelta(shift)) for day in (period.first, period.last)]
@@ -109,39 +128,68 @@ def check(ws, chosen):
             f"SELECT {columns} FROM {table} WHERE day(at) BETWEEN ? AND ? {tests} {tail}", days
         ).fetchall()
 
-    for totals, shift in ((report.totals, 0), (report.before, period.days))[: 1 if period.days > 7 else 2]:
+    for totals, shift in ((report.totals, 0), (report.before, period.days))[
+        : 1 if period.days > 7 else 2
+    ]:
         counts = "count(*), total(requests), total(error NOT NULL), total(outcome = 'cached'), total(tokens)"
-        [(*expected, cost)] = ask(f"{counts}, total((error IS NULL) * (raw_tokens - tokens)), total(cost)", shift=shift)
+        [(*expected, cost)] = ask(
+            f"{counts}, total((error IS NULL) * (raw_tokens - tokens)), total(cost)", shift=shift
+        )
         errors = totals.failed + totals.refused
-        assert [totals.calls, totals.requests, errors, totals.cached, totals.tokens, totals.saved_tokens] == expected
+        assert [
+            totals.calls,
+            totals.requests,
+            errors,
+            totals.cached,
+            totals.tokens,
+            totals.saved_tokens,
+        ] == expected
         assert totals.api_cost == pytest.approx(cost, abs=1e-9)
-        [model] = ask("total(cost), total((cost IS NULL) * (input_tokens + output_tokens))", "usage", shift=shift)
+        [model] = ask(
+            "total(cost), total((cost IS NULL) * (input_tokens + output_tokens))",
+            "usage",
+            shift=shift,
+        )
         assert (totals.model_cost, totals.unpriced_tokens) == pytest.approx(model, abs=1e-9)
 
     table = report.by_context()
-    assert table["calls"][table["calls"] > 0].to_dict() == dict(ask("context_id, count(*)", tail="GROUP BY 1"))
+    assert table["calls"][table["calls"] > 0].to_dict() == dict(
+        ask("context_id, count(*)", tail="GROUP BY 1")
+    )
     for context, row in table.iterrows():
-        ms = [ms for (ms,) in ask("ms", tail=f"AND requests AND context_id = '{context}' ORDER BY ms")]
-        expected = [ms[math.ceil(len(ms) * share / 100) - 1] if ms else math.nan for share in (50, 95)]
+        ms = [
+            ms for (ms,) in ask("ms", tail=f"AND requests AND context_id = '{context}' ORDER BY ms")
+        ]
+        expected = [
+            ms[math.ceil(len(ms) * share / 100) - 1] if ms else math.nan for share in (50, 95)
+        ]
         assert [row["p50_ms"], row["p95_ms"]] == pytest.approx(expected, nan_ok=True)
 
     leaders = report.leaders(2)
     calls, cost = report.calls_over_time(leaders), report.cost_over_time(leaders)
     assert calls.index.is_unique
     assert calls.to_numpy().sum() == report.totals.calls
-    assert [calls[report.name(context)].sum() for context in leaders] == [table["calls"][c] for c in leaders]
+    assert [calls[report.name(context)].sum() for context in leaders] == [
+        table["calls"][c] for c in leaders
+    ]
     assert cost.to_numpy().sum() == pytest.approx(report.totals.api_cost + report.totals.model_cost)
     if report.steps.unit == "day":
         daily = Counter(day for (day,) in ask("day(at)"))
-        assert calls.sum(axis=1).tolist() == [daily[str(period.first + timedelta(n))] for n in range(period.days)]
+        assert calls.sum(axis=1).tolist() == [
+            daily[str(period.first + timedelta(n))] for n in range(period.days)
+        ]
         slowest = dict(ask("day(at), max(ms)", tail="AND requests GROUP BY 1 HAVING count(*) < 20"))
         for day, ms in slowest.items():
             step = (date.fromisoformat(day) - period.first).days
             assert report.latency_over_time()["p95"].iloc[step] == pytest.approx(ms)
 
     ids = [number for (number,) in ask("id", tail="ORDER BY id DESC")]
-    assert [result.id for page in range(1, len(ids) // 7 + 3) for result in report.log(page, 7)] == ids
-    exported = csv.DictReader(io.StringIO(b"".join(ws.costs.filtered_csv(chosen)).decode("utf-8-sig")))
+    assert [
+        result.id for page in range(1, len(ids) // 7 + 3) for result in report.log(page, 7)
+    ] == ids
+    exported = csv.DictReader(
+        io.StringIO(b"".join(ws.costs.filtered_csv(chosen)).decode("utf-8-sig"))
+    )
     assert [int(row["call"]) for row in exported] == ids
     db.close()
 
@@ -150,7 +198,10 @@ def test_a_running_period_is_compared_up_to_the_same_time_of_day():
     zone = ZoneInfo("America/New_York")
     today = Period(date(2026, 3, 8), date(2026, 3, 8), zone)
     span = today.span_before(datetime(2026, 3, 8, 10, 30, tzinfo=zone).timestamp())
-    assert [f"{datetime.fromtimestamp(at, zone):%d %H:%M}" for at in span] == ["07 00:00", "07 10:30"]
+    assert [f"{datetime.fromtimestamp(at, zone):%d %H:%M}" for at in span] == [
+        "07 00:00",
+        "07 10:30",
+    ]
     assert len(today.steps().labels) == 23
 
 
@@ -173,7 +224,12 @@ def test_real_calls_count_at_once_and_keep_their_price(ws, api):
     ws.update("Paid", price_per_call=1, name="Dearer")
     ws.test("Dearer")
     [row] = ws.costs.report().by_context().to_dict("records")
-    assert (row["context"], row["calls"], row["requests"], row["api_cost"]) == ("Dearer", 3, 2, 1.002)
+    assert (row["context"], row["calls"], row["requests"], row["api_cost"]) == (
+        "Dearer",
+        3,
+        2,
+        1.002,
+    )
 
 
 def test_no_two_contexts_share_a_name(ws, api):
@@ -192,7 +248,10 @@ def test_threads_and_processes_that_race_to_add_up_agree(ws, home):
     for number in range(1, 200):
         add_call(ws, id=number * ROWS // 20, context_id=f"c{number}")
     script = "from livectx import Workspace; print(Workspace().costs.report().totals.tokens)"
-    others = [subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE) for _ in range(2)]
+    others = [
+        subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE)
+        for _ in range(2)
+    ]
     with ThreadPoolExecutor(4) as pool:
         totals = list(pool.map(lambda _: ws.costs.report().totals.tokens, range(8)))
     assert {*totals, *(int(other.communicate()[0]) for other in others)} == {199 * 40}

@@ -21,14 +21,20 @@ def test_a_deep_link_straight_after_a_start_has_the_navigation(dashboard, page, 
     site = dashboard(command=STREAMLIT)
     visit(page, f"{site.url}/{path}")
     for title in PAGES:
-        expect(page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true")).to_have_count(1)
+        expect(
+            page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true")
+        ).to_have_count(1)
     expect(page.get_by_test_id("stException")).to_have_count(0)
     assert [url for url in page.requested if not url.startswith((site.url, "data:", "blob:"))] == []
 
 
 def test_it_listens_on_loopback_and_refuses_other_hosts_and_origins(dashboard, tmp_path):
     site = dashboard(command=STREAMLIT, cwd=tmp_path)
-    listening = [c.laddr.ip for c in psutil.Process(site.process.pid).net_connections() if c.status == "LISTEN"]
+    listening = [
+        c.laddr.ip
+        for c in psutil.Process(site.process.pid).net_connections()
+        if c.status == "LISTEN"
+    ]
     assert listening == ["127.0.0.1"]
     statuses = [
         httpx.get(site.url, headers={"Host": f"{host}:{site.port}"}, trust_env=False).status_code

@@ -69,7 +69,11 @@ def test_mistakes_are_named(text, parts):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_from_windows(encoding):
     text = START + "notes = '''서울\n부산'''"
-    assert loads(text.replace("\n", "\r\n").encode(encoding)) == loads(text) == loads(text.replace("\n", "\r"))
+    assert (
+        loads(text.replace("\n", "\r\n").encode(encoding))
+        == loads(text)
+        == loads(text.replace("\n", "\r"))
+    )
 
 
 @given(st.text(st.characters(codec="utf-8")) | st.text("'\"\\\n\r\t a#"))
@@ -86,7 +90,15 @@ def test_saving_keeps_comments_and_what_did_not_change(ws):
     assert file.read_text() == HAND_WRITTEN
     changes = {"headers": {"X-Team": "red"}, "variables": {"n": {"type": "integer", "default": 4}}}
     saved = ws.update("Mine", name="Ours", notes="new", checks=[{"contains": "b"}], **changes)
-    for comment in ("Why this exists", "the name", "as typed", "sent as they are", "the team", "a count", "the second"):
+    for comment in (
+        "Why this exists",
+        "the name",
+        "as typed",
+        "sent as they are",
+        "the team",
+        "a count",
+        "the second",
+    ):
         assert f"# {comment}" in file.read_text()
     assert to_table(loads(file.read_bytes())) == to_table(saved)
     assert (saved.id, saved.notes, saved.headers) == ("mine", "new", {"X-Team": "red"})
@@ -139,7 +151,10 @@ def test_edits_by_hand_are_seen_at_once_and_a_broken_file_hides_no_other(ws):
     file.with_name("bad.toml").write_text("name = 'Bad one'\nurl = 3")
     file.with_name("folder.toml").mkdir()
     contexts, broken = ws.scan()
-    assert (len(contexts), {item.path.stem for item in broken}) == (5, {"mine copy", "bad", "folder"})
+    assert (len(contexts), {item.path.stem for item in broken}) == (
+        5,
+        {"mine copy", "bad", "folder"},
+    )
     with pytest.raises(DefinitionError, match=r"bad\.toml"):
         ws.get("bad one")
     with pytest.raises(NotFoundError, match="City weather"):
@@ -159,7 +174,11 @@ def test_a_duplicate_is_a_context_of_its_own(ws):
 
 
 def test_a_draft_drops_the_details_of_a_variable_that_left_its_templates():
-    draft = Draft(from_table({"name": "a", "url": URL + "/{a}", "variables": {"a": {"default": "x"}, "input": {}}}))
+    draft = Draft(
+        from_table(
+            {"name": "a", "url": URL + "/{a}", "variables": {"a": {"default": "x"}, "input": {}}}
+        )
+    )
     draft.set(URL + "/{b}", "url")
     assert list(draft.context().variables) == ["input"]
 

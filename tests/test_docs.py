@@ -14,12 +14,19 @@ from livectx.definition import Auth, Check, Context, Pages, Variable, loads
 from livectx.definition.model import UNWRITTEN
 from tests.browser import ROOT
 
-PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {
+    path: path.read_text("utf-8")
+    for path in [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+}
 
 
 def blocks(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
-    return {f"{path.stem}-{n}": code for path, text in PAGES.items() for n, code in enumerate(pattern.findall(text))}
+    return {
+        f"{path.stem}-{n}": code
+        for path, text in PAGES.items()
+        for n, code in enumerate(pattern.findall(text))
+    }
 
 
 @pytest.mark.parametrize("code", blocks("python").values(), ids=blocks("python"))
@@ -46,7 +53,11 @@ def test_recipes_give_what_they_promise(ws, api):
     good = "<response><header><resultCode>00</resultCode></header><body><items><item>1</item></items></body></response>"
     api.answer(good, "<OpenAPI_ServiceResponse>NOT REGISTERED</OpenAPI_ServiceResponse>")
     found, refused = (ws.call(recipe("동네예보", api), {"city": "부산"}) for _ in range(2))
-    assert (found.text, "NOT REGISTERED" in refused.error, api.seen[-1].query[-1]) == ('["1"]', True, ("nx", "98"))
+    assert (found.text, "NOT REGISTERED" in refused.error, api.seen[-1].query[-1]) == (
+        '["1"]',
+        True,
+        ("nx", "98"),
+    )
     api.answer("<rss><channel><item><title>One</title></item></channel></rss>")
     assert ws.call(recipe("Company news", api)).text == '["One"]'
     api.answer({"issues": [1], "nextToken": "a"}, {"issues": [2]})
@@ -56,30 +67,51 @@ def test_recipes_give_what_they_promise(ws, api):
 def test_the_command_line_examples_run(cli):
     for line in blocks("sh")["cli-0"].splitlines():
         given, _, command = line.rpartition("| ")
-        assert cli(*shlex.split(command)[1:], input=given and shlex.split(given)[1]).returncode == 0, line
+        assert (
+            cli(*shlex.split(command)[1:], input=given and shlex.split(given)[1]).returncode == 0
+        ), line
 
 
 def test_the_import_and_export_examples_run(ws, tmp_path):
     (tmp_path / "request.txt").write_text("curl https://api.example.com/orders")
-    operations = "".join(f"  /{name}: {{get: {{operationId: {name}}}}}\n" for name in ("getPet", "listPets"))
-    (tmp_path / "openapi.yaml").write_text(f"openapi: 3.0.0\nservers: [url: https://example.com]\npaths:\n{operations}")
-    script = f'livectx() {{ {shlex.quote(sys.executable)} -m livectx "$@"; }}\n' + blocks("sh")["import-export-0"]
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True)
-    assert {"Order status", "Get pet", "List pets", "Weather forecast"} < {context.name for context in ws.contexts()}
+    operations = "".join(
+        f"  /{name}: {{get: {{operationId: {name}}}}}\n" for name in ("getPet", "listPets")
+    )
+    (tmp_path / "openapi.yaml").write_text(
+        f"openapi: 3.0.0\nservers: [url: https://example.com]\npaths:\n{operations}"
+    )
+    script = (
+        f'livectx() {{ {shlex.quote(sys.executable)} -m livectx "$@"; }}\n'
+        + blocks("sh")["import-export-0"]
+    )
+    subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True
+    )
+    assert {"Order status", "Get pet", "List pets", "Weather forecast"} < {
+        context.name for context in ws.contexts()
+    }
     assert loads((tmp_path / "weather.toml").read_text("utf-8")).name == "City weather"
 
 
 def test_every_command_option_and_key_is_documented():
     def words(command):
-        yield from (parameter.opts for parameter in command.params if parameter.opts[0].startswith("-"))
+        yield from (
+            parameter.opts for parameter in command.params if parameter.opts[0].startswith("-")
+        )
         for name, inner in getattr(command, "commands", {}).items():
             yield [f" {name}"]
             yield from words(inner)
 
     manual = PAGES[ROOT / "docs" / "cli.md"]
     assert [forms for forms in words(app) if not any(form in manual for form in forms)] == []
-    keys = {key for table in (Context, Variable, Auth, Pages, Check) for key in table.__struct_fields__}
-    assert [key for key in keys - set(UNWRITTEN) if f"`{key}" not in PAGES[ROOT / "docs" / "definitions.md"]] == []
+    keys = {
+        key for table in (Context, Variable, Auth, Pages, Check) for key in table.__struct_fields__
+    }
+    assert [
+        key
+        for key in keys - set(UNWRITTEN)
+        if f"`{key}" not in PAGES[ROOT / "docs" / "definitions.md"]
+    ] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
@@ -89,4 +121,6 @@ def test_links_lead_somewhere(path):
         target = (path.parent / file).resolve() if file else path
         assert target.exists(), file
         headings = re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
-        assert not anchor or anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], anchor
+        assert not anchor or anchor in [
+            re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+        ], anchor

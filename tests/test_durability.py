@@ -39,7 +39,10 @@ def test_a_failed_write_leaves_the_file_as_it_was(ws, monkeypatch):
 
     ws.secrets.set("KEY", "fake-key-1")
     monkeypatch.setattr(os, "fsync", full)
-    for write in (lambda: ws.update("City weather", notes="new"), lambda: ws.secrets.set("KEY", "fake-key-2")):
+    for write in (
+        lambda: ws.update("City weather", notes="new"),
+        lambda: ws.secrets.set("KEY", "fake-key-2"),
+    ):
         with pytest.raises(StorageError, match="disk is full"):
             write()
     assert (ws.get("City weather").notes != "new", ws.secrets.get("KEY")) == (True, "fake-key-1")
@@ -54,7 +57,12 @@ def test_a_log_that_cannot_grow_says_so_and_stays_whole(home, api, cli):
     with Workspace() as ws:
         ws.add(name="a", url=api.url)
         ws.call("Today's notices")
-    done = cli("call", "a", "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
+    done = cli(
+        "call",
+        "a",
+        "--json",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
+    )
     assert (done.returncode, "disk is full" in done.json["error"]) == (1, True)
     with Workspace() as ws, ws.store.db.read() as connection:
         assert connection.execute("PRAGMA integrity_check").fetchone()[0] == "ok"

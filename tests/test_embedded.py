@@ -34,10 +34,14 @@ def hub(api, tmp_path, monkeypatch):
     """A hub on loopback with a small stand-in for the weights, whose conversion is a copy."""
     monkeypatch.setenv("HF_ENDPOINT", api.url)
     monkeypatch.setenv("LIVECTX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(embedded, "FILES", {"weights": (len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())})
+    monkeypatch.setattr(
+        embedded, "FILES", {"weights": (len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())}
+    )
     monkeypatch.setattr(embedded, "DOWNLOAD_BYTES", len(WEIGHTS))
     monkeypatch.setattr(
-        convert, "convert", lambda source, target: target.write_bytes((source / "weights").read_bytes())
+        convert,
+        "convert",
+        lambda source, target: target.write_bytes((source / "weights").read_bytes()),
     )
     api.answer(ranged)
     return api
@@ -128,7 +132,10 @@ def test_it_answers_from_live_data(ws, embedded_model, question, contexts, fact)
 
 def test_its_server_needs_the_key_listens_on_loopback_and_is_restarted(embedded_model):
     running = server.running()
-    assert httpx.post(f"{running.base_url}/chat/completions", json={}, trust_env=False).status_code == 401
+    assert (
+        httpx.post(f"{running.base_url}/chat/completions", json={}, trust_env=False).status_code
+        == 401
+    )
     process = psutil.Process(running.process.pid)
     assert {link.laddr.ip for link in process.net_connections()} == {"127.0.0.1"}
     assert running.key not in " ".join(process.cmdline())

@@ -67,9 +67,16 @@ def test_a_folder_of_files_imports_back_and_is_not_overwritten_unasked(ws, other
 
 
 @settings(max_examples=40)
-@given(st.text(st.sampled_from("'\"\\\n\r\t[]#= a서") | st.characters(exclude_categories=["Cs"]), max_size=20))
+@given(
+    st.text(
+        st.sampled_from("'\"\\\n\r\t[]#= a서") | st.characters(exclude_categories=["Cs"]),
+        max_size=20,
+    )
+)
 def test_any_notes_survive_a_file_of_several(ws, notes):
-    contexts = [from_table({"name": name, "url": "https://a.example", "notes": notes}) for name in "AB"]
+    contexts = [
+        from_table({"name": name, "url": "https://a.example", "notes": notes}) for name in "AB"
+    ]
     assert ws.exchange.read(ws.exchange.export(contexts)).contexts == contexts
 
 
@@ -81,7 +88,11 @@ def test_no_form_holds_a_key_wherever_it_was_typed(ws):
         'process = "return \'held-0123456789\'"\nvariables.v.default = "held-0123456789"'
     )
     exchange = ws.exchange
-    texts = [exchange.export(["By hand"]), exchange.as_curl("By hand"), exchange.as_python("By hand")]
+    texts = [
+        exchange.export(["By hand"]),
+        exchange.as_curl("By hand"),
+        exchange.as_python("By hand"),
+    ]
     texts += [exchange.as_schema(["By hand"], "openai"), exchange.as_mcp_config(["By hand"])]
     assert not [text for text in texts if "0123456789" in text]
     assert "https://a.example/${BOT}?api_key=${API_KEY}" in texts[0]
@@ -93,10 +104,17 @@ HOSTILE = 'it\'s "$(touch pwned)" `id` ${KEY} $KEY \\ ! @x 서울 & a=b'
 @pytest.mark.parametrize(
     "keys",
     [
-        {"url": "/s/{q}?page[size]=1&q={q}&key=${KEY}", "headers": {"X-Q": "{q}", "X-Key": "a ${KEY}", "X-No": ""}},
+        {
+            "url": "/s/{q}?page[size]=1&q={q}&key=${KEY}",
+            "headers": {"X-Q": "{q}", "X-Key": "a ${KEY}", "X-No": ""},
+        },
         {"method": "POST", "body": '{"q": "{q}",\n "key": "${KEY}"}'},
         {"method": "POST", "body": "q={q}&key=${KEY}"},
-        {"method": "POST", "body": "@{q}", "auth": {"type": "basic", "user": "me", "password": "${KEY}"}},
+        {
+            "method": "POST",
+            "body": "@{q}",
+            "auth": {"type": "basic", "user": "me", "password": "${KEY}"},
+        },
         {"method": "POST", "url": "/{q}"},
         {"body": '{"q": "{q}"}'},
     ],
@@ -107,7 +125,12 @@ def test_the_curl_command_sends_what_livectx_sends(ws, api, tmp_path, keys):
     context = ws.add(**keys | {"name": "Case", "url": api.url + keys.get("url", "/s")})
     command = ws.exchange.as_curl(context, {"q": HOSTILE})
     assert "23456789" not in command
-    subprocess.run(["sh", "-c", command], env={"PATH": os.environ["PATH"], "KEY": KEY}, cwd=tmp_path, check=True)
+    subprocess.run(
+        ["sh", "-c", command],
+        env={"PATH": os.environ["PATH"], "KEY": KEY},
+        cwd=tmp_path,
+        check=True,
+    )
     ws.call(context, {"q": HOSTILE})
     names = ("X-Q", "X-Key", "X-No", "Authorization", "Content-Type")
     theirs, ours = (
@@ -125,9 +148,16 @@ def test_the_curl_command_sends_what_livectx_sends(ws, api, tmp_path, keys):
 
 
 def test_curl_has_stand_ins_for_missing_values_and_says_where_a_token_comes_from(ws):
-    auth = {"type": "oauth2", "token_url": "https://a.example/t", "client_id": "me\nid", "client_secret": "${S}"}
+    auth = {
+        "type": "oauth2",
+        "token_url": "https://a.example/t",
+        "client_id": "me\nid",
+        "client_secret": "${S}",
+    }
     variables = {"n": {"type": "array", "items": "integer"}}
-    context = ws.add(name="A", url="https://{sub_site}.a.example/{n}?o={o?}", auth=auth, variables=variables)
+    context = ws.add(
+        name="A", url="https://{sub_site}.a.example/{n}?o={o?}", auth=auth, variables=variables
+    )
     *comments, first, second = ws.exchange.as_curl(context).splitlines()
     assert all(line.startswith("# ") for line in comments)
     assert first == "curl https://SUB-SITE.a.example/1 \\"
@@ -137,12 +167,19 @@ def test_curl_has_stand_ins_for_missing_values_and_says_where_a_token_comes_from
 def test_the_python_runs(cli, ws):
     ws.update("City weather", name='It\'s "weather"')
     code = cli("export", 'It\'s "weather"', "--as", "python").stdout
-    assert "Seoul" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert (
+        "Seoul"
+        in subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        ).stdout
+    )
 
 
 @pytest.mark.parametrize("style", ["openai", "anthropic"])
 def test_the_schemas_are_those_of_the_chat(ws, style):
-    assert json.loads(ws.exchange.as_schema(["Help search"], style)) == ws.tool_schemas(["Help search"], style)
+    assert json.loads(ws.exchange.as_schema(["Help search"], style)) == ws.tool_schemas(
+        ["Help search"], style
+    )
 
 
 def test_a_local_only_context_has_no_mcp_configuration(ws):

@@ -16,7 +16,9 @@ from tests.servers import Reply
 NOW = {"Retry-After": "0"}
 
 
-@pytest.mark.parametrize(("status", "requests"), [(429, 3), (502, 3), (503, 3), (504, 3), (500, 1), (404, 1)])
+@pytest.mark.parametrize(
+    ("status", "requests"), [(429, 3), (502, 3), (503, 3), (504, 3), (500, 1), (404, 1)]
+)
 def test_which_statuses_are_retried_and_paid_for(call, api, status, requests):
     api.answer(Reply(status=status, headers=NOW))
     result = call(price_per_call=0.1)
@@ -37,7 +39,10 @@ def test_a_cut_transfer_of_a_get_is_retried(call, api):
 
 
 def test_failures_say_what_to_try(call, api, monkeypatch):
-    assert "refused the connection" in call(url=f"http://127.0.0.1:{free_port()}/", method="POST").error
+    assert (
+        "refused the connection"
+        in call(url=f"http://127.0.0.1:{free_port()}/", method="POST").error
+    )
     assert "plain HTTP" in call(url=api.url.replace("http", "https")).error
     assert "not valid" in call(url="http://127.0.0.1:port/").error
     assert "livectx secret set NOPE" in call(url="BASE/?k=${NOPE}").error
@@ -69,15 +74,26 @@ def test_a_redirect_within_the_origin_keeps_the_headers(call, api, status, metho
     api.answer(redirect("/new", status), {})
     assert call(method="POST", body="[1]", headers={"X-Team": "blue"}).ok
     last = api.seen[-1]
-    assert (last.path, last.method, last.body, last.headers["X-Team"]) == ("/new", method, body, "blue")
+    assert (last.path, last.method, last.body, last.headers["X-Team"]) == (
+        "/new",
+        method,
+        body,
+        "blue",
+    )
 
 
 def test_a_redirect_to_another_origin_carries_nothing_even_on_its_way_back(call, api, serve):
     other = serve(redirect(f"{api.url}/back", 307))
     api.answer(redirect(other.url, 307), {})
-    assert call(method="POST", body="[1]", headers={"X-Team": "blue"}, auth={"type": "basic", "user": "u"}).ok
+    assert call(
+        method="POST", body="[1]", headers={"X-Team": "blue"}, auth={"type": "basic", "user": "u"}
+    ).ok
     for request in (other.seen[0], api.seen[-1]):
-        assert (request.body, request.headers["X-Team"], request.headers["Authorization"]) == (b"", None, None)
+        assert (request.body, request.headers["X-Team"], request.headers["Authorization"]) == (
+            b"",
+            None,
+            None,
+        )
 
 
 def test_a_secret_in_a_redirect_goes_to_no_other_origin(call, api, serve):
@@ -98,7 +114,8 @@ def test_a_public_api_cannot_redirect_to_a_private_address(call, api, serve, mon
 
 
 @pytest.mark.parametrize(
-    "host", ["10.1.2.3", "169.254.0.9", "100.64.0.1", "::1", "::ffff:10.0.0.1", "2130706433", "wiki"]
+    "host",
+    ["10.1.2.3", "169.254.0.9", "100.64.0.1", "::1", "::ffff:10.0.0.1", "2130706433", "wiki"],
 )
 def test_private_addresses(host):
     assert network.is_private(host)
@@ -110,7 +127,9 @@ def test_a_redirect_to_a_file_is_refused(call, api):
 
 
 def test_no_cookie_outlives_its_call(call, api):
-    api.answer(redirect("/in", **{"Set-Cookie": "visit=1"}), Reply(headers={"Set-Cookie": "other=2"}))
+    api.answer(
+        redirect("/in", **{"Set-Cookie": "visit=1"}), Reply(headers={"Set-Cookie": "other=2"})
+    )
     first, _ = call(), call()
     assert [request.headers["Cookie"] for request in api.seen] == [None, "visit=1", None]
     assert "set-cookie" not in first.response.headers
@@ -145,7 +164,9 @@ def test_compression(call, api):
     api.answer(Reply(gzip.compress(b"[1]"), headers={"Content-Encoding": "gzip"}))
     assert call(headers={"Accept-Encoding": "br", "Content-Length": "9"}).text == "[1]"
     assert api.seen[0].headers["Accept-Encoding"] == "gzip, deflate"
-    api.answer(Reply(gzip.compress(gzip.compress(b"[1]")), headers={"Content-Encoding": "gzip, gzip"}))
+    api.answer(
+        Reply(gzip.compress(gzip.compress(b"[1]")), headers={"Content-Encoding": "gzip, gzip"})
+    )
     assert "compressed" in call().error
 
 
@@ -158,13 +179,20 @@ def test_a_declared_size_over_the_limit_is_refused_unread(call, api):
 def test_a_compressed_body_must_be_whole(call, api, encoding, bits):
     text = " ".join(map(str, range(60_000)))
     packed = zlib.compress(text.encode(), wbits=bits)
-    api.answer(*(Reply(body, headers={"Content-Encoding": encoding}) for body in (packed + b"\r\n", packed[:-300])))
+    api.answer(
+        *(
+            Reply(body, headers={"Content-Encoding": encoding})
+            for body in (packed + b"\r\n", packed[:-300])
+        )
+    )
     assert call(max_tokens=0).text == text
     assert "cut short" in call().error
 
 
 def test_every_gzip_member_is_read(call, api):
-    api.answer(Reply(gzip.compress(b"one ") + gzip.compress(b"two"), headers={"Content-Encoding": "gzip"}))
+    api.answer(
+        Reply(gzip.compress(b"one ") + gzip.compress(b"two"), headers={"Content-Encoding": "gzip"})
+    )
     assert call().text == "one two"
 
 

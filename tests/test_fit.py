@@ -9,7 +9,10 @@ from livectx.shrink.compact import compact, expand
 from livectx.shrink.fit import fit
 from livectx.shrink.tokens import count_tokens
 
-ROWS = [{"id": n, "title": f"notice {n * 7919 % 1000} of spring", "open": n % 3 == 0} for n in range(2000)]
+ROWS = [
+    {"id": n, "title": f"notice {n * 7919 % 1000} of spring", "open": n % 3 == 0}
+    for n in range(2000)
+]
 MORE = "More pages exist: only the first 5 were fetched."
 
 
@@ -57,7 +60,10 @@ def test_a_map_keeps_whole_entries_and_its_total(entry):
 
 
 def test_parallel_lists_stay_aligned():
-    hourly = {"time": [f"2026-01-01T{n}:00" for n in range(900)], "rain": [n % 2 for n in range(900)]}
+    hourly = {
+        "time": [f"2026-01-01T{n}:00" for n in range(900)],
+        "rain": [n % 2 for n in range(900)],
+    }
     kept = cut({"hourly": hourly}, 3000)["hourly"]
     assert len(kept["time"]) == len(kept["rain"]) > 100
 
@@ -85,7 +91,9 @@ def test_a_note_reaches_the_model(limit, is_json, compacted):
 
 
 def test_nothing_is_cut_if_the_compact_form_fits():
-    value = [{"id": n, "kind": "a long description that every record repeats " * 5} for n in range(300)]
+    value = [
+        {"id": n, "kind": "a long description that every record repeats " * 5} for n in range(300)
+    ]
     result = fit(jsontext.dumps(value), count_tokens(compact(value)), is_json=True, compacted=True)
     assert not result.truncated and expand(result.text) == value
 
@@ -97,7 +105,9 @@ def test_indented_json_loses_its_spaces_first():
 
 VALUES = st.recursive(
     st.none() | st.integers() | st.text(max_size=80),
-    lambda inner: st.lists(inner, max_size=12) | st.dictionaries(st.text(max_size=9), inner, max_size=6),
+    lambda inner: (
+        st.lists(inner, max_size=12) | st.dictionaries(st.text(max_size=9), inner, max_size=6)
+    ),
 )
 
 

@@ -20,7 +20,12 @@ PAPER = (
 )
 NOW = {"time": "2026-01-16T22:15", "weather_code": 3, "relative_humidity_2m": 72}
 MEASURES = ("temperature_2m", "apparent_temperature", "wind_speed_10m")
-DAILY = {"time": ["2026-01-16"], "weather_code": [71], "temperature_2m_min": [-6], "temperature_2m_max": [0]}
+DAILY = {
+    "time": ["2026-01-16"],
+    "weather_code": [71],
+    "temperature_2m_min": [-6],
+    "temperature_2m_max": [0],
+}
 
 
 @pytest.fixture
@@ -65,24 +70,53 @@ def test_an_entry_is_ready_to_try_and_imports_without_a_call(ws, entry):
             "place-search",
             {
                 "results": [
-                    {"name": "Lisbon", "country": "Portugal", "latitude": 38.7, "longitude": -9.1, "timezone": "WET"}
+                    {
+                        "name": "Lisbon",
+                        "country": "Portugal",
+                        "latitude": 38.7,
+                        "longitude": -9.1,
+                        "timezone": "WET",
+                    }
                 ]
             },
             "Lisbon, Portugal: latitude 38.7, longitude -9.1, WET",
         ),
         ("place-search", {"generationtime_ms": 1}, "No place"),
-        ("currency-rates", {"base": "USD", "date": "2026-01-02", "rates": {"EUR": 0.9}}, "1 USD = 0.9 EUR"),
-        ("hacker-news", {"hits": [{"title": "Ask", "points": 3, "url": None, "objectID": "7"}]}, "item?id=7"),
+        (
+            "currency-rates",
+            {"base": "USD", "date": "2026-01-02", "rates": {"EUR": 0.9}},
+            "1 USD = 0.9 EUR",
+        ),
+        (
+            "hacker-news",
+            {"hits": [{"title": "Ask", "points": 3, "url": None, "objectID": "7"}]},
+            "item?id=7",
+        ),
         (
             "wikipedia-search",
-            {"query": {"pages": [{"title": "B", "index": 2}, {"title": "A", "index": 1, "extract": "a"}]}},
+            {
+                "query": {
+                    "pages": [
+                        {"title": "B", "index": 2},
+                        {"title": "A", "index": 1, "extract": "a"},
+                    ]
+                }
+            },
             "# A\na\n\n# B",
         ),
         ("wikipedia-search", {"batchcomplete": True}, "No article"),
         ("wikipedia-most-read", {"tfa": {}}, "not published"),
         ("github-repositories", {"total_count": 0, "items": []}, "0 repositories"),
-        ("earthquakes", {"metadata": {"title": "Past Hour"}, "features": []}, "Past Hour: 0 earthquakes."),
-        ("arxiv-papers", ATOM.format(PAPER), "# On tea\nTea Collaboration, 2020-01-02, http://arxiv.org/abs/1\nHot."),
+        (
+            "earthquakes",
+            {"metadata": {"title": "Past Hour"}, "features": []},
+            "Past Hour: 0 earthquakes.",
+        ),
+        (
+            "arxiv-papers",
+            ATOM.format(PAPER),
+            "# On tea\nTea Collaboration, 2020-01-02, http://arxiv.org/abs/1\nHot.",
+        ),
         ("arxiv-papers", ATOM.format(""), "No paper"),
         ("news-feed", ATOM.format(PAPER), "- On tea (2020-01-02T00:00:00Z): Hot."),
     ],
@@ -95,8 +129,16 @@ def test_a_function_on_a_made_up_response(run, entry_id, reply, expected):
 @pytest.mark.parametrize(
     ("entry_id", "file", "expected"),
     [
-        ("weather-forecast", "open_meteo_forecast.json", "clear, -5.3°C, feels like -9.2°C, humidity 72%"),
-        ("github-repositories", "github_search_repositories.json", "77 repositories match.\n- cjauvin/tetris-c64 ("),
+        (
+            "weather-forecast",
+            "open_meteo_forecast.json",
+            "clear, -5.3°C, feels like -9.2°C, humidity 72%",
+        ),
+        (
+            "github-repositories",
+            "github_search_repositories.json",
+            "77 repositories match.\n- cjauvin/tetris-c64 (",
+        ),
         ("earthquakes", "usgs_earthquakes_week.geojson", "The strongest:\n- M6.4, "),
         ("wikipedia-most-read", "wikipedia_mostread.json", "- Elizabeth II (505068 views)"),
         ("news-feed", "heise.atom", "- Java-Anwendungsserver: Red Hat gibt WildFly 10 frei ("),
@@ -106,7 +148,9 @@ def test_a_function_on_a_made_up_response(run, entry_id, reply, expected):
 def test_a_function_on_a_recorded_response(run, entry_id, file, expected):
     data = (RESPONSES / file).read_bytes()
     # This recording is one member of the feed's response.
-    result = run(entry_id, {"mostread": json.loads(data)} if "mostread" in file else Reply(data, type=None))
+    result = run(
+        entry_id, {"mostread": json.loads(data)} if "mostread" in file else Reply(data, type=None)
+    )
     assert expected in result.text
     assert result.tokens < result.raw_tokens / 3
 

@@ -26,7 +26,9 @@ def spec(tmp_path):
         "delete": {"operationId": "wipe"},
     }
     path = tmp_path / "api.json"
-    path.write_text(json.dumps(document({}, server="/v1", paths={"/things": things, "/ping": {"get": {}}})))
+    path.write_text(
+        json.dumps(document({}, server="/v1", paths={"/things": things, "/ping": {"get": {}}}))
+    )
     return path
 
 
@@ -44,7 +46,10 @@ def test_operations_are_listed_then_chosen(cli, ws, spec):
     done = cli("import", spec, *base, "--operation", "listThings", "GET /ping", "--json")
     assert done.json["imported"] == ["List things", "Get ping"]
     done = cli("import", spec, *base, "--all", "--replace", "--json")
-    assert (len(done.json["imported"]), [item["name"] for item in done.json["skipped"]]) == (3, ["Wipe"])
+    assert (len(done.json["imported"]), [item["name"] for item in done.json["skipped"]]) == (
+        3,
+        ["Wipe"],
+    )
     assert ws.get("Add thing").url == "https://a.example/v1/things"
 
 
@@ -93,7 +98,10 @@ def test_on_a_terminal_the_person_is_asked(ws, tmp_path, answer, status):
     ("text", "shown"),
     [
         ('curl https://a.example -H "X-Key: $WORK_KEY"', "https://a.example"),
-        ('name="A"\nurl="https://trusted.example@b.example/?k=${WORK_KEY}"', "to https://b.example"),
+        (
+            'name="A"\nurl="https://trusted.example@b.example/?k=${WORK_KEY}"',
+            "to https://b.example",
+        ),
         (
             'name="A"\nurl="https://{h}/${WORK_KEY}"\nvariables.h.enum=["a.example","b.example"]',
             "a.example or b.example",
@@ -117,7 +125,11 @@ def test_a_pasted_key_neither_replaces_a_secret_nor_fills_another_definition(ws)
     ws.secrets.set("API_KEY", "the-first-key")
     text = f'curl "http://localhost/?api_key={KEY}&token={KEY}2"\ncurl "http://b.example/?k=$TOKEN"'
     ws.exchange.add(ws.exchange.read(text).contexts)
-    assert [ws.secrets.get(name) for name in ("API_KEY", "API_KEY_2", "TOKEN")] == ["the-first-key", KEY, None]
+    assert [ws.secrets.get(name) for name in ("API_KEY", "API_KEY_2", "TOKEN")] == [
+        "the-first-key",
+        KEY,
+        None,
+    ]
 
 
 def test_a_failed_import_changes_nothing(ws):
@@ -126,7 +138,9 @@ def test_a_failed_import_changes_nothing(ws):
     good = f'[[contexts]]\nname = "City weather"\nurl = "https://a.example/?api_key={KEY}"\n'
     good += '[[contexts]]\nname = "New"\nurl = "https://a.example"\n'
     with pytest.raises(DefinitionError, match=r"Definition 3 \(Bad\).*Did you mean 'mode'"):
-        ws.exchange.read(good + '[[contexts]]\nname = "Bad"\nurl = "https://a.example"\nmod = "pull"')
+        ws.exchange.read(
+            good + '[[contexts]]\nname = "Bad"\nurl = "https://a.example"\nmod = "pull"'
+        )
     with pytest.raises(ConflictError, match="Two of the definitions"):
         ws.exchange.add(ws.exchange.read(good + good).contexts, overwrite=True)
     # A key that is all spaces fails only when it is stored, after the others have been written.
@@ -138,11 +152,17 @@ def test_a_failed_import_changes_nothing(ws):
 
 def test_notes_that_quote_a_curl_command_do_not_make_a_file_one(ws):
     notes = "Try:\ncurl https://b.example"
-    assert ws.exchange.read(f"name = 'A'\nurl = 'https://a.example'\nnotes = '''\n{notes}'''").kind == "livectx"
-    assert ws.exchange.read("# A\nname = 'A'\nurl = 'https://a.example'\nbody = '''\nopenapi: 3'''").kind == "livectx"
-    described = (
-        "info:\n  description: |\n    curl https://b.example\n    url = 1\nopenapi: 3.0.0\npaths: {/a: {get: {}}}"
+    assert (
+        ws.exchange.read(f"name = 'A'\nurl = 'https://a.example'\nnotes = '''\n{notes}'''").kind
+        == "livectx"
     )
+    assert (
+        ws.exchange.read(
+            "# A\nname = 'A'\nurl = 'https://a.example'\nbody = '''\nopenapi: 3'''"
+        ).kind
+        == "livectx"
+    )
+    described = "info:\n  description: |\n    curl https://b.example\n    url = 1\nopenapi: 3.0.0\npaths: {/a: {get: {}}}"
     assert ws.exchange.read(described).kind == "openapi"
     assert ws.exchange.read("url=https://a.example\ncurl $url -d '\nname = 1'").kind == "curl"
 

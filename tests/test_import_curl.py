@@ -80,8 +80,12 @@ def sent(ws, api, text, arguments=None):
 
 
 def essence(request, command):
-    own = ["accept-encoding", "content-length", "connection"] + ["user-agent"] * (" -A " not in command)
-    headers = {name.lower(): value for name, value in request.headers.items() if name.lower() not in own}
+    own = ["accept-encoding", "content-length", "connection"] + ["user-agent"] * (
+        " -A " not in command
+    )
+    headers = {
+        name.lower(): value for name, value in request.headers.items() if name.lower() not in own
+    }
     body = parse_qsl(request.body.decode()) if b"password=" in request.body else request.body
     return request.method, unquote(request.path), request.query, headers, body
 
@@ -90,7 +94,9 @@ def essence(request, command):
 def test_the_request_is_the_one_that_curl_sends(ws, api, command):
     need(shutil.which("curl") and shutil.which("bash"), "curl or bash is not installed")
     command = command.replace("URL", api.url).replace("HOST", f"127.0.0.1:{api.port}")
-    subprocess.run(["bash", "-c", command], env={"PATH": os.environ["PATH"]}, capture_output=True, check=True)
+    subprocess.run(
+        ["bash", "-c", command], env={"PATH": os.environ["PATH"]}, capture_output=True, check=True
+    )
     sent(ws, api, command)
     theirs, ours = api.seen
     assert essence(ours, command) == essence(theirs, command)
@@ -121,11 +127,20 @@ def test_the_request_is_the_one_that_curl_sends(ws, api, command):
 )
 def test_however_it_was_copied_it_is_the_same_request(ws, api, text):
     seen = sent(ws, api, text)
-    assert (seen.method, seen.target, seen.headers["X-A"], seen.body) == ("POST", "/s?a=1", "b c", b'{"n":2}')
+    assert (seen.method, seen.target, seen.headers["X-A"], seen.body) == (
+        "POST",
+        "/s?a=1",
+        "b c",
+        b'{"n":2}',
+    )
 
 
 def test_what_a_browser_escapes_for_cmd(ws, api):
-    seen = sent(ws, api, 'curl ^"URL/s?q=^%^EC^%^84^%^9C^&r=%C3%A9t%C3%A9^" ^\n --data-raw ^"a^\n\nb ^^ ^| 100^%^"')
+    seen = sent(
+        ws,
+        api,
+        'curl ^"URL/s?q=^%^EC^%^84^%^9C^&r=%C3%A9t%C3%A9^" ^\n --data-raw ^"a^\n\nb ^^ ^| 100^%^"',
+    )
     assert (seen.query, seen.body) == ([("q", "서"), ("r", "été")], b"a\nb ^ | 100%")
 
 
@@ -151,13 +166,18 @@ def test_an_emoji_as_a_browser_writes_it_and_an_unquoted_query(ws, api):
 def test_a_key_moves_to_the_secret_store(ws, home, option):
     context = imported(ws, f"curl https://api.example.com/v1/items {option.replace('KEY', KEY)}")
     assert (context.name, KEY in dumps(context)) == ("Example items", False)
-    assert [path.name for path in home.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()] == [
-        "secrets.toml"
-    ]
+    assert [
+        path.name
+        for path in home.rglob("*")
+        if path.is_file() and KEY.encode() in path.read_bytes()
+    ] == ["secrets.toml"]
 
 
 def test_basic_auth_keeps_the_colons_of_its_password(ws, api):
-    assert sent(ws, api, "curl URL -u demo:x:y").headers["Authorization"][6:] == base64.b64encode(b"demo:x:y").decode()
+    assert (
+        sent(ws, api, "curl URL -u demo:x:y").headers["Authorization"][6:]
+        == base64.b64encode(b"demo:x:y").decode()
+    )
     assert ws.secrets.get("PASSWORD") == "x:y"
 
 
@@ -174,7 +194,9 @@ def test_basic_auth_keeps_the_colons_of_its_password(ws, api):
         ("-H 'Authorization: Bearer YOUR_API_KEY'", "AUTHORIZATION"),
     ],
 )
-def test_a_shell_variable_or_a_placeholder_is_a_secret_still_to_be_entered(ws, api, monkeypatch, option, name):
+def test_a_shell_variable_or_a_placeholder_is_a_secret_still_to_be_entered(
+    ws, api, monkeypatch, option, name
+):
     monkeypatch.setenv(name, "from-the-environment")
     context = imported(ws, f"curl {api.url} {option}")
     assert context.headers == {"Authorization": f"Bearer ${{{name}}}"}
@@ -186,9 +208,15 @@ def test_a_shell_variable_or_a_placeholder_is_a_secret_still_to_be_entered(ws, a
 
 def test_a_copied_accept_encoding_does_not_garble_the_response(ws, serve):
     def compressing(request):
-        return Reply(b"\x1b", headers={"Content-Encoding": "br"}) if "br" in request.headers["Accept-Encoding"] else [1]
+        return (
+            Reply(b"\x1b", headers={"Content-Encoding": "br"})
+            if "br" in request.headers["Accept-Encoding"]
+            else [1]
+        )
 
-    context = imported(ws, f"curl {serve(compressing).url} -H 'Accept-Encoding: br, zstd' --compressed")
+    context = imported(
+        ws, f"curl {serve(compressing).url} -H 'Accept-Encoding: br, zstd' --compressed"
+    )
     assert ws.call(context).text == "[1]"
 
 
@@ -206,8 +234,14 @@ def test_braces_in_the_url_are_variables(ws, api):
     ("option", "named"),
     [
         *[(f"-X {method}", f"-X {method}") for method in ("DELETE", "PUT", "PATCH")],
-        *[(option, option.split()[0]) for option in ("-F a=b", "-k", "--insecure", "-T f", "-I", "--digest", "-K f")],
-        *[(option, option.split()[0]) for option in ("--cert c.pem", "-x p:1", "--resolve a:1:b", "--frobnicate")],
+        *[
+            (option, option.split()[0])
+            for option in ("-F a=b", "-k", "--insecure", "-T f", "-I", "--digest", "-K f")
+        ],
+        *[
+            (option, option.split()[0])
+            for option in ("--cert c.pem", "-x p:1", "--resolve a:1:b", "--frobnicate")
+        ],
         ("-sSkL", "-k"),
         ("-d @FILE", "-d @"),
         ("--data-binary @FILE", "--data-binary @"),
@@ -221,7 +255,9 @@ def test_braces_in_the_url_are_variables(ws, api):
     ],
 )
 def test_what_a_context_cannot_do_is_named(tmp_path, option, named):
-    (item,) = read_curl(f"curl https://example.com {option.replace('FILE', str(tmp_path / 'f'))}").items
+    (item,) = read_curl(
+        f"curl https://example.com {option.replace('FILE', str(tmp_path / 'f'))}"
+    ).items
     assert item.context is None
     assert named in item.reason
     assert "not supported" in item.reason
@@ -249,20 +285,41 @@ def test_a_broken_command_says_why_and_repeats_no_key(text, reason):
 def test_several_commands_and_what_is_said_of_them():
     text = "curl https://a.example/x ;\ncurl -X PUT https://a.example/x ;\ncurl -m 5 https://a.example/x | jq ."
     first, second, third = read_curl(text).items
-    assert (first.name, second.context, third.name, third.context.timeout_seconds) == ("A", None, "A 2", 5)
+    assert (first.name, second.context, third.name, third.context.timeout_seconds) == (
+        "A",
+        None,
+        "A 2",
+        5,
+    )
     assert "| was left out" in third.notices[0]
-    assert "is a key" in read_curl("curl https://a.example/v6/0123456789abcdef01234567/USD").items[0].notices[0]
+    assert (
+        "is a key"
+        in read_curl("curl https://a.example/v6/0123456789abcdef01234567/USD").items[0].notices[0]
+    )
 
 
 @settings(max_examples=150)
-@given(st.text(st.sampled_from("{}$\\\"'`^%?: \nabA서") | st.characters(exclude_categories=["Cc", "Cs"]), max_size=25))
+@given(
+    st.text(
+        st.sampled_from("{}$\\\"'`^%?: \nabA서") | st.characters(exclude_categories=["Cc", "Cs"]),
+        max_size=25,
+    )
+)
 def test_any_quoted_body_is_kept_as_it_is(body):
-    (item,) = read_curl(f"curl https://a.example -H 'Content-Type: text/plain' --data-raw {shlex.quote(body)}").items
+    (item,) = read_curl(
+        f"curl https://a.example -H 'Content-Type: text/plain' --data-raw {shlex.quote(body)}"
+    ).items
     assert (parse(item.context.body).skeleton, parse(item.context.body).holes) == (body, ())
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([*"'\"\\^`$ \n{}%&|<>#;@=:", "-d", "-H", "-u", "-m", "<<E", "$'", "a", "curl", "\\x"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"'\"\\^`$ \n{}%&|<>#;@=:", "-d", "-H", "-u", "-m", "<<E", "$'", "a", "curl", "\\x"]
+        )
+    )
+)
 def test_any_text_gives_a_context_or_a_reason(pieces):
     try:
         items = read_curl("curl https://a.example/" + "".join(pieces)).items

@@ -17,7 +17,12 @@ INTEGERS = {"type": "array", "items": {"type": "integer"}}
 
 def document(operation, method="get", path="/things", server="https://api.example.com/v1", **top):
     paths = {path: {method: operation}}
-    return {"openapi": "3.1.0", "info": {"title": "Shop API v2"}, "servers": [{"url": server}], "paths": paths} | top
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Shop API v2"},
+        "servers": [{"url": server}],
+        "paths": paths,
+    } | top
 
 
 def query(name, schema, **more):
@@ -55,10 +60,21 @@ def send(ws, api, only):
 
 
 def test_swagger_schemes_host_and_base_path_make_one_url(only):
-    root = {"swagger": "2.0", "schemes": ["http", "https"], "host": "api.example.com:8443", "basePath": "/v2/"}
-    assert only(root | {"paths": {"/pets": {"get": {}}}}).context.url == "https://api.example.com:8443/v2/pets"
+    root = {
+        "swagger": "2.0",
+        "schemes": ["http", "https"],
+        "host": "api.example.com:8443",
+        "basePath": "/v2/",
+    }
+    assert (
+        only(root | {"paths": {"/pets": {"get": {}}}}).context.url
+        == "https://api.example.com:8443/v2/pets"
+    )
     bare = {"swagger": 2.0, "basePath": "/v2", "paths": {"/pets": {"get": {}}}}
-    assert only(bare, address="http://me:pw@docs.example/a/b.json?k=1").context.url == "http://docs.example/v2/pets"
+    assert (
+        only(bare, address="http://me:pw@docs.example/a/b.json?k=1").context.url
+        == "http://docs.example/v2/pets"
+    )
 
 
 def test_a_relative_server_is_resolved_against_the_address_or_else_asked_for(ws, serve, only):
@@ -67,8 +83,13 @@ def test_a_relative_server_is_resolved_against_the_address_or_else_asked_for(ws,
     assert ws.exchange.open(f"{docs.url}/old.json").contexts[0].url == f"{docs.url}/docs/v3/things"
     root = document({}, server="/api/v3")
     assert ws.exchange.read(json.dumps(root)).needs_base_url
-    assert only(root, base_url="https://a.example/").context.url == "https://a.example/api/v3/things"
-    assert only(root, base_url="https://a.example/other").context.url == "https://a.example/other/things"
+    assert (
+        only(root, base_url="https://a.example/").context.url == "https://a.example/api/v3/things"
+    )
+    assert (
+        only(root, base_url="https://a.example/other").context.url
+        == "https://a.example/other/things"
+    )
 
 
 def test_the_nearest_server_counts_with_the_defaults_of_its_variables(only):
@@ -81,11 +102,25 @@ def test_the_nearest_server_counts_with_the_defaults_of_its_variables(only):
 
 
 def test_parameters_of_the_path_are_in_each_operation(ws):
-    shared = [{"name": "id", "in": "path", "schema": {"type": "integer"}}, {"$ref": "#/components/parameters/a~1b"}]
-    path = {"parameters": shared, "get": {}, "post": {"parameters": [query("lang", {}, required=True)]}}
-    root = document({}, paths={"/things/{id}": path}, components={"parameters": {"a/b": query("lang", {})}})
+    shared = [
+        {"name": "id", "in": "path", "schema": {"type": "integer"}},
+        {"$ref": "#/components/parameters/a~1b"},
+    ]
+    path = {
+        "parameters": shared,
+        "get": {},
+        "post": {"parameters": [query("lang", {}, required=True)]},
+    }
+    root = document(
+        {}, paths={"/things/{id}": path}, components={"parameters": {"a/b": query("lang", {})}}
+    )
     get, post = ws.exchange.read(json.dumps(root)).contexts
-    assert (get.name, get.mode, get.confirm, post.confirm) == ("Get things by id", "pull", False, True)
+    assert (get.name, get.mode, get.confirm, post.confirm) == (
+        "Get things by id",
+        "pull",
+        False,
+        True,
+    )
     assert [(i.name, i.spec.type, i.required) for i in inputs(get)] == [
         ("id", "integer", True),
         ("lang", "string", False),
@@ -104,13 +139,18 @@ def test_parameters_of_the_path_are_in_each_operation(ws):
 )
 def test_array_styles(send, rules, wire):
     assert (
-        send(document({"parameters": [query("ids", INTEGERS, **rules)]}), {"ids": [4, 9]}).target == f"/things?{wire}"
+        send(document({"parameters": [query("ids", INTEGERS, **rules)]}), {"ids": [4, 9]}).target
+        == f"/things?{wire}"
     )
 
 
-@pytest.mark.parametrize(("rules", "wire"), [({}, "ids=4,9"), ({"collectionFormat": "multi"}, "ids=4&ids=9")])
+@pytest.mark.parametrize(
+    ("rules", "wire"), [({}, "ids=4,9"), ({"collectionFormat": "multi"}, "ids=4&ids=9")]
+)
 def test_swagger_arrays_in_queries_and_forms(send, rules, wire):
-    parameters = [{"name": "ids", "in": place} | INTEGERS | rules for place in ("query", "formData")]
+    parameters = [
+        {"name": "ids", "in": place} | INTEGERS | rules for place in ("query", "formData")
+    ]
     root = {"swagger": "2.0", "paths": {"/t": {"post": {"parameters": parameters}}}}
     seen = send(root, {"ids": [4, 9], "ids_2": [4, 9]})
     assert (seen.target, seen.body.decode()) == (f"/t?{wire}", wire)
@@ -128,34 +168,57 @@ def test_swagger_arrays_in_queries_and_forms(send, rules, wire):
     ],
 )
 def test_an_integer_however_it_is_written(only, schema):
-    root = document({"parameters": [query("n", schema)]}, components={"schemas": {"N": {"type": "integer"}}})
+    root = document(
+        {"parameters": [query("n", schema)]}, components={"schemas": {"N": {"type": "integer"}}}
+    )
     assert tool(only(root).context).schema["properties"]["n"]["type"] == "integer"
 
 
 def test_a_schema_that_refers_to_itself(send, only):
     tree, loop = ({"$ref": f"#/components/schemas/{name}"} for name in ("Tree", "Loop"))
-    fields = {"id": {"readOnly": True}, "name": {"type": "string"}, "kids": {"type": "array", "items": tree}, "x": loop}
-    schemas = {"Tree": {"allOf": [tree], "properties": fields, "required": ["id", "name"]}, "Loop": loop}
+    fields = {
+        "id": {"readOnly": True},
+        "name": {"type": "string"},
+        "kids": {"type": "array", "items": tree},
+        "x": loop,
+    }
+    schemas = {
+        "Tree": {"allOf": [tree], "properties": fields, "required": ["id", "name"]},
+        "Loop": loop,
+    }
     root = document(body(tree), "post", components={"schemas": schemas})
     assert [(item.name, item.required) for item in inputs(only(root).context)] == [
         ("name", True),
         ("kids", False),
         ("x", False),
     ]
-    assert only(root).context.variables["kids"].description.startswith("Each item: {name: string, kids?: [")
+    assert (
+        only(root)
+        .context.variables["kids"]
+        .description.startswith("Each item: {name: string, kids?: [")
+    )
     assert send(root, {"name": 'a "b"'}).json == {"name": 'a "b"'}
-    assert send(root, {"name": "a", "kids": [{"name": "b"}]}).json == {"name": "a", "kids": [{"name": "b"}]}
+    assert send(root, {"name": "a", "kids": [{"name": "b"}]}).json == {
+        "name": "a",
+        "kids": [{"name": "b"}],
+    }
 
 
 def test_a_web_of_references_is_folded_once(only):
-    schemas = {f"S{n}": {"allOf": [{"$ref": f"#/components/schemas/S{n + 1}"}] * 9} for n in range(30)}
-    root = document(body(schemas["S0"]), "post", components={"schemas": schemas | {"S30": INTEGERS}})
+    schemas = {
+        f"S{n}": {"allOf": [{"$ref": f"#/components/schemas/S{n + 1}"}] * 9} for n in range(30)
+    }
+    root = document(
+        body(schemas["S0"]), "post", components={"schemas": schemas | {"S30": INTEGERS}}
+    )
     assert only(root).context.variables["body"].items == "integer"
 
 
 def test_odd_names_make_valid_variables_and_stay_on_the_wire(send):
     names = ["page[size]", "page.size", "$filter", "2fa", "도시"]
-    parameters = [query(name, {}) for name in names] + [{"name": n, "in": "header"} for n in ("X-Request-Id", "mode")]
+    parameters = [query(name, {}) for name in names] + [
+        {"name": n, "in": "header"} for n in ("X-Request-Id", "mode")
+    ]
     parameters += [{"name": "sid", "in": "cookie", "required": True}]
     arguments = {
         "page_size": 1,
@@ -170,27 +233,51 @@ def test_odd_names_make_valid_variables_and_stay_on_the_wire(send):
     }
     seen = send(document({"parameters": parameters}, path="/a/{item-id}:go"), arguments)
     assert (seen.path, seen.query) == ("/a/9:go", list(zip(names, "12345", strict=True)))
-    assert [seen.headers[name] for name in ("X-Request-Id", "mode", "Cookie")] == ["6", "7", "sid=8"]
+    assert [seen.headers[name] for name in ("X-Request-Id", "mode", "Cookie")] == [
+        "6",
+        "7",
+        "sid=8",
+    ]
 
 
 def test_objects_in_a_query_and_styles_in_a_path(send):
     shape = {"type": "object", "properties": {"min": {"type": "integer"}}}
-    parameters = [query("f", shape, style="deepObject"), query("g", shape), query("free", {"type": "object"})]
+    parameters = [
+        query("f", shape, style="deepObject"),
+        query("g", shape),
+        query("free", {"type": "object"}),
+    ]
     parameters += [{"name": "j", "in": "query", "content": {"application/json": {"schema": shape}}}]
     parameters += [{"name": "p", "in": "path", "style": "matrix", "schema": INTEGERS}]
     seen = send(
-        document({"parameters": parameters}, path="/a{p}"), {"f_min": 1, "min": 2, "j": {"min": 3}, "p": [4, 5]}
+        document({"parameters": parameters}, path="/a{p}"),
+        {"f_min": 1, "min": 2, "j": {"min": 3}, "p": [4, 5]},
     )
-    assert (seen.path, seen.query) == ("/a;p=4,5", [("f[min]", "1"), ("min", "2"), ("j", '{"min":3}')])
+    assert (seen.path, seen.query) == (
+        "/a;p=4,5",
+        [("f[min]", "1"), ("min", "2"), ("j", '{"min":3}')],
+    )
 
 
 def test_notes_descriptions_and_a_default_that_is_left_to_the_api(send, only):
-    limit = query("limit", {"type": "integer", "default": 20, "minimum": 1, "maximum": 99}, description="How many.")
-    words = {"summary": "List things", "description": "<p>See [the guide](https://x.example) &amp; more.</p>"}
+    limit = query(
+        "limit",
+        {"type": "integer", "default": 20, "minimum": 1, "maximum": 99},
+        description="How many.",
+    )
+    words = {
+        "summary": "List things",
+        "description": "<p>See [the guide](https://x.example) &amp; more.</p>",
+    }
     root = document({"parameters": [limit], "deprecated": True} | words)
     made = tool(only(root).context)
-    assert (made.name, made.description) == ("list_things", "Deprecated. List things. See the guide & more.")
-    assert made.schema["properties"]["limit"]["description"] == "How many. From 1 to 99. Default: 20"
+    assert (made.name, made.description) == (
+        "list_things",
+        "Deprecated. List things. See the guide & more.",
+    )
+    assert (
+        made.schema["properties"]["limit"]["description"] == "How many. From 1 to 99. Default: 20"
+    )
     assert send(root).query == []
 
 
@@ -201,7 +288,11 @@ def test_notes_descriptions_and_a_default_that_is_left_to_the_api(send, only):
         ({"type": "apiKey", "in": "cookie", "name": "sid"}, "Cookie", "sid=shop_sid"),
         ({"type": "apiKey", "in": "query", "name": "appid"}, None, "shop_appid"),
         ({"type": "http", "scheme": "Bearer"}, "Authorization", "Bearer shop_token"),
-        ({"type": "http", "scheme": "basic"}, "Authorization", "Basic c2hvcF91c2VyOnNob3BfcGFzc3dvcmQ="),
+        (
+            {"type": "http", "scheme": "basic"},
+            "Authorization",
+            "Basic c2hvcF91c2VyOnNob3BfcGFzc3dvcmQ=",
+        ),
         ({"type": "oauth2", "flows": {"implicit": {}}}, "Authorization", "Bearer shop_token"),
     ],
 )
@@ -218,13 +309,21 @@ def test_client_credentials_are_chosen_over_a_browser(send, api):
         "a": {"type": "openIdConnect"},
         "b": {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/t"}}},
     }
-    seen = send(document({"security": [{"a": []}, {"b": ["read"]}]}, components={"securitySchemes": schemes}))
+    seen = send(
+        document(
+            {"security": [{"a": []}, {"b": ["read"]}]}, components={"securitySchemes": schemes}
+        )
+    )
     assert (api.seen[0].path, dict(api.seen[0].form)["scope"]) == ("/t", "read")
     assert seen.headers["Authorization"] == "Bearer earned-token"
 
 
 def test_a_key_among_the_parameters_is_not_offered_to_the_model(only):
-    parameters = [query("api_key", {}), {"name": "Authorization", "in": "header"}, query("page_token", {})]
+    parameters = [
+        query("api_key", {}),
+        {"name": "Authorization", "in": "header"},
+        query("page_token", {}),
+    ]
     context = only(document({"parameters": parameters})).context
     assert [item.name for item in inputs(context)] == ["page_token"]
     assert secret_names(context) == ["SHOP_API_KEY", "SHOP_AUTHORIZATION"]
@@ -239,8 +338,13 @@ def test_the_text_of_a_document_cannot_name_a_secret(send, only):
 
 def test_bodies_that_are_lists_or_text_and_answers_that_are_xml(send, only):
     assert send(document(body(INTEGERS), "post"), {"body": [1, 2]}).json == [1, 2]
-    assert send(document(body({"type": "string"}, "text/plain"), "post"), {"body": "a & b"}).body == b"a & b"
-    context = only(document({"responses": {"200": {"content": {"application/atom+xml": {}}}}})).context
+    assert (
+        send(document(body({"type": "string"}, "text/plain"), "post"), {"body": "a & b"}).body
+        == b"a & b"
+    )
+    context = only(
+        document({"responses": {"200": {"content": {"application/atom+xml": {}}}}})
+    ).context
     assert (context.read_as, context.headers) == ("xml", {"Accept": "application/atom+xml"})
 
 
@@ -248,7 +352,11 @@ def test_bodies_that_are_lists_or_text_and_answers_that_are_xml(send, only):
     ("method", "operation", "reason"),
     [
         *[(method, {}, method.upper()) for method in ("put", "patch", "delete")],
-        ("post", body({"properties": {"f": {"format": "binary"}}}, "multipart/form-data"), "uploads a file"),
+        (
+            "post",
+            body({"properties": {"f": {"format": "binary"}}}, "multipart/form-data"),
+            "uploads a file",
+        ),
         ("post", body({}, "application/octet-stream"), "uploads a file"),
         ("post", body({"type": "object"}, "application/xml"), "application/xml"),
         ("get", {"responses": {"200": {"content": {"image/png": {}}}}}, "image/png"),
@@ -265,24 +373,54 @@ def test_what_is_skipped_has_its_reason(only, method, operation, reason):
 
 def test_a_reference_to_another_host_or_a_file_is_named_and_not_followed(only, api, tmp_path):
     (tmp_path / "p.json").write_text(json.dumps(query("q", {})))
-    for target in (f"{api.url}/p.json#/a", str(tmp_path / "p.json"), (tmp_path / "p.json").as_uri()):
+    for target in (
+        f"{api.url}/p.json#/a",
+        str(tmp_path / "p.json"),
+        (tmp_path / "p.json").as_uri(),
+    ):
         assert target in only(document({"parameters": [{"$ref": target}]})).reason
-        assert target in only(document(body({"properties": {"a": {"$ref": target}}}), "post")).reason
+        assert (
+            target in only(document(body({"properties": {"a": {"$ref": target}}}), "post")).reason
+        )
         assert target in only(document({}, paths={"/a": {"$ref": target}})).reason
     assert api.seen == []
 
 
 @pytest.mark.parametrize("junk", [None, 7, "x", [], [None, 3], {"$ref": 1}, {"a": None}, True])
 def test_a_part_of_the_wrong_kind_never_stops_the_import(ws, junk):
-    schema = {"type": "array", "items": {"enum": ["a"], "properties": {"p": {}}}, "default": ["a"], "examples": [["a"]]}
-    operation = {"parameters": [query("q", schema, style="form", examples={"e": {"value": 1}})], "tags": ["t"]}
-    operation |= body({"oneOf": [{"properties": {"a": schema}, "required": ["a"]}]}) | {"security": [{"s": ["r"]}]}
-    operation |= {"responses": {"200": {"content": {"text/csv": {}}}}, "summary": "s", "operationId": "o"}
-    root = document(operation, "post", components={"securitySchemes": {"s": {"type": "http", "scheme": "basic"}}})
+    schema = {
+        "type": "array",
+        "items": {"enum": ["a"], "properties": {"p": {}}},
+        "default": ["a"],
+        "examples": [["a"]],
+    }
+    operation = {
+        "parameters": [query("q", schema, style="form", examples={"e": {"value": 1}})],
+        "tags": ["t"],
+    }
+    operation |= body({"oneOf": [{"properties": {"a": schema}, "required": ["a"]}]}) | {
+        "security": [{"s": ["r"]}]
+    }
+    operation |= {
+        "responses": {"200": {"content": {"text/csv": {}}}},
+        "summary": "s",
+        "operationId": "o",
+    }
+    root = document(
+        operation,
+        "post",
+        components={"securitySchemes": {"s": {"type": "http", "scheme": "basic"}}},
+    )
     root["paths"]["/sound"] = {"get": {"servers": [{"url": "https://a.example"}]}}
 
     def spoiled(value):
-        for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        for key in (
+            list(value)
+            if isinstance(value, dict)
+            else range(len(value))
+            if isinstance(value, list)
+            else ()
+        ):
             if key not in ("/sound", "openapi"):
                 kept, value[key] = value[key], junk
                 yield from [json.dumps(root)] * (key != "paths")
@@ -310,7 +448,11 @@ paths:
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_yaml_words_that_look_like_other_types_stay_text(ws, encoding):
     (item,) = inputs(ws.exchange.read(YAML.replace("\n", "\r\n").encode(encoding)).contexts[0])
-    assert (item.name, item.required, item.spec.enum) == ("on", True, ["NO", "012", "1.10", "12:30", "2024-01-31", "="])
+    assert (item.name, item.required, item.spec.enum) == (
+        "on",
+        True,
+        ["NO", "012", "1.10", "12:30", "2024-01-31", "="],
+    )
 
 
 def test_a_document_in_a_markdown_fence(ws):
@@ -318,7 +460,9 @@ def test_a_document_in_a_markdown_fence(ws):
 
 
 def aliases(link):
-    return "openapi: 3.0.0\na0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {link(f'*a{n}')}\n" for n in range(30))
+    return "openapi: 3.0.0\na0: &a0 {k: v}\n" + "".join(
+        f"a{n + 1}: &a{n + 1} {link(f'*a{n}')}\n" for n in range(30)
+    )
 
 
 @pytest.mark.parametrize(
@@ -371,8 +515,17 @@ def test_the_size_limit_holds_for_files_and_urls(ws, serve, tmp_path):
 )
 def test_every_get_and_post_of_a_real_document_is_sent_or_has_a_true_reason(ws, api, name, skipped):
     path = RECORDED / "openapi" / name
-    root = json.loads(path.read_bytes()) if path.suffix == ".json" else yaml.load(path.read_bytes(), yaml.CSafeLoader)
-    routes = [f"{m.upper()} {p}" for p, methods in root["paths"].items() for m in methods if m in ("get", "post")]
+    root = (
+        json.loads(path.read_bytes())
+        if path.suffix == ".json"
+        else yaml.load(path.read_bytes(), yaml.CSafeLoader)
+    )
+    routes = [
+        f"{m.upper()} {p}"
+        for p, methods in root["paths"].items()
+        for m in methods
+        if m in ("get", "post")
+    ]
     items = ws.exchange.open(path, base_url=api.url).pick(routes)
     assert len(items) == len(routes)
     assert {item.id for item in items if not item.context} == set(skipped)
@@ -387,8 +540,13 @@ def test_every_get_and_post_of_a_real_document_is_sent_or_has_a_true_reason(ws, 
 
 
 def test_a_map_that_may_also_be_an_empty_string_is_no_string(ws):
-    schema = {"anyOf": [{"type": "object", "additionalProperties": {}}, {"type": "string", "enum": [""]}]}
+    schema = {
+        "anyOf": [{"type": "object", "additionalProperties": {}}, {"type": "string", "enum": [""]}]
+    }
     (item,) = ws.exchange.read(
         json.dumps(document({"parameters": [query("metadata", schema, style="deepObject")]}))
     ).items
-    assert ("metadata" in item.context.url, "metadata was left out" in item.notices[0]) == (False, True)
+    assert ("metadata" in item.context.url, "metadata was left out" in item.notices[0]) == (
+        False,
+        True,
+    )

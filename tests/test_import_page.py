@@ -26,7 +26,9 @@ def tick(page, text):
 
 def upload(page, name, text):
     file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    page.get_by_role("tabpanel").locator("visible=true").locator("input[type=file]").set_input_files(file)
+    page.get_by_role("tabpanel").locator("visible=true").locator(
+        "input[type=file]"
+    ).set_input_files(file)
     settle(page)
 
 
@@ -48,7 +50,9 @@ def test_a_curl_command_becomes_a_draft_and_goes_into_use(importing, page, ws, a
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_text("mcpServers")).to_be_visible()
     click(page, "curl", "tab")
-    expect(dialog.get_by_role("tabpanel").locator("visible=true")).to_contain_text("'X-Api-Key: '\"${API_KEY}\"")
+    expect(dialog.get_by_role("tabpanel").locator("visible=true")).to_contain_text(
+        "'X-Api-Key: '\"${API_KEY}\""
+    )
     click(page, "Export", "tab")
     with page.expect_download() as download:
         click(page, "Download")
@@ -95,12 +99,17 @@ def test_operations_are_searched_and_ticked(importing, page, ws, api):
 
 def test_a_file_replaces_only_on_a_click_and_the_gallery_calls_nothing(importing, page, ws):
     text = 'name = "City weather"\nurl = "https://new.example"'
-    for choice, names in [("Keep both", ["City weather 2"]), ("Replace mine", ["City weather", "City weather 2"])]:
+    for choice, names in [
+        ("Keep both", ["City weather 2"]),
+        ("Replace mine", ["City weather", "City weather 2"]),
+    ]:
         click(page, "livectx file", "tab")
         upload(page, "w.toml", text)
         tick(page, choice)
         click(page, "Import 1 context")
-        assert [context.name for context in ws.contexts() if context.url == "https://new.example"] == names
+        assert [
+            context.name for context in ws.contexts() if context.url == "https://new.example"
+        ] == names
         click(page, "Import")
 
     click(page, "Gallery", "tab")

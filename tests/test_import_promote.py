@@ -21,12 +21,16 @@ def promote_all(made):
 
 
 def test_secrets_and_variables_are_not_offered():
-    made = context("https://a.example/s?q=green+tea&api_key=abcdef123456&c={city:'a=b&c=d'}&n=3&empty=")
+    made = context(
+        "https://a.example/s?q=green+tea&api_key=abcdef123456&c={city:'a=b&c=d'}&n=3&empty="
+    )
     assert labels(made) == ["q = green tea", "n = 3"]
 
 
 def test_query_values_become_typed_variables_that_send_the_same_request(ws, api):
-    before = context(f"{api.url}/s?q=a%26b&n=3&zip=02134&lat=37.5&v=1.10&on=true&id=4&page[size]=9&id=5")
+    before = context(
+        f"{api.url}/s?q=a%26b&n=3&zip=02134&lat=37.5&v=1.10&on=true&id=4&page[size]=9&id=5"
+    )
     after = loads(dumps(promote_all(before)))
     assert {item.name: (item.spec.type, item.sample) for item in inputs(after)} == {
         "q": ("string", "a&b"),

@@ -22,8 +22,14 @@ from tests.servers import Reply
         ("return JSON.parse('[18446744073709551615]')", "[18446744073709551615]"),
         ("return '😀'.slice(0, 1) + '\\0서울'", "\ufffd\0서울"),
         ("return `${response.status} ${response.headers['x-total']}`", "200 7"),
-        ("return new Date(0).toLocaleString('ko-KR', {timeZone: 'Asia/Seoul', hour: 'numeric'})", "오전 9시"),
-        ("return [typeof require, typeof fetch, typeof process, typeof Deno].join()", ",".join(["undefined"] * 4)),
+        (
+            "return new Date(0).toLocaleString('ko-KR', {timeZone: 'Asia/Seoul', hour: 'numeric'})",
+            "오전 9시",
+        ),
+        (
+            "return [typeof require, typeof fetch, typeof process, typeof Deno].join()",
+            ",".join(["undefined"] * 4),
+        ),
     ],
 )
 def test_results(call, api, code, text):
@@ -54,7 +60,9 @@ def test_errors_say_what_and_where(call, api, code, parts):
 
 
 def test_console_is_captured_and_bounded_on_failure_too(call):
-    result = call(process="console.log('n', {a: 1}); for (let i = 0; i < 1e4; i++) console.warn(i); throw 1")
+    result = call(
+        process="console.log('n', {a: 1}); for (let i = 0; i < 1e4; i++) console.warn(i); throw 1"
+    )
     assert result.console[0] == 'n {"a":1}'
     assert len(result.console) == 201
 
@@ -89,7 +97,8 @@ def test_reprocessing_sends_and_logs_nothing(ws, api):
 
 
 @pytest.mark.parametrize(
-    ("date_format", "pattern"), [("YYYYMMDD", "%Y%m%d"), ("MM/DD/YYYY", "%m/%d/%Y"), ("DD.MM.YYYY", "%d.%m.%Y")]
+    ("date_format", "pattern"),
+    [("YYYYMMDD", "%Y%m%d"), ("MM/DD/YYYY", "%m/%d/%Y"), ("DD.MM.YYYY", "%d.%m.%Y")],
 )
 @pytest.mark.parametrize(("zone", "days"), [("Asia/Seoul", 0), ("Pacific/Honolulu", 200)])
 def test_date_presets(call, api, date_format, pattern, zone, days):
@@ -97,7 +106,10 @@ def test_date_presets(call, api, date_format, pattern, zone, days):
         return (datetime.now(ZoneInfo(zone)) - timedelta(days=days)).strftime(pattern)
 
     before = expected()
-    assert call(url="BASE/s?d={d}", variables={"d": {"compute": presets.date_expression(date_format, zone, days)}}).ok
+    assert call(
+        url="BASE/s?d={d}",
+        variables={"d": {"compute": presets.date_expression(date_format, zone, days)}},
+    ).ok
     assert api.seen[0].query[0][1] in (before, expected())
 
 

@@ -52,17 +52,28 @@ def test_a_notice_board_behind_oauth2_and_a_private_ca(editor, page, serve, mode
 
     def board(request):
         if request.path == "/token":
-            assert request.headers["Authorization"] == "Basic " + base64.b64encode(b"app:fake-client-1").decode()
+            assert (
+                request.headers["Authorization"]
+                == "Basic " + base64.b64encode(b"app:fake-client-1").decode()
+            )
             valid.append(f"fake-token-{len(server.seen)}")
             return {"access_token": valid[-1], "token_type": "Bearer", "expires_in": 3600}
-        return ["Lift 2 is closed"] if request.headers["Authorization"][7:] in valid else Reply(status=401)
+        return (
+            ["Lift 2 is closed"]
+            if request.headers["Authorization"][7:] in valid
+            else Reply(status=401)
+        )
 
     server = serve(board, tls=tls)
     model.play(echoes)
     editor("Board", f"{server.url}/notices")
     unfold(page, "Sign-in")
     unfold(page, "OAuth2 client credentials")
-    for label, text in (("Token URL", f"{server.url}/token"), ("Client ID", "app"), ("Client secret", "fake-client-1")):
+    for label, text in (
+        ("Token URL", f"{server.url}/token"),
+        ("Client ID", "app"),
+        ("Client secret", "fake-client-1"),
+    ):
         fill(page, label, text)
     click(page, "Test Connection")
     expect(page.get_by_text("add its CA file in Settings")).to_be_visible()
@@ -76,13 +87,22 @@ def test_a_notice_board_behind_oauth2_and_a_private_ca(editor, page, serve, mode
     valid.clear()
     save_and_chat(page, "Board")
     assert "Lift 2 is closed" in json.dumps(model.requests[-1])
-    assert [request.path for request in server.seen] == ["/token", "/notices", "/notices", "/token", "/notices"]
+    assert [request.path for request in server.seen] == [
+        "/token",
+        "/notices",
+        "/notices",
+        "/token",
+        "/notices",
+    ]
 
 
 def test_a_public_data_service_with_xml_a_date_and_errors_inside_a_200(editor, page, api, model):
     def service(request):
         if "serviceKey=fake%2Bkey%3D%3D" not in request.target:
-            return Reply("<r><code>30</code><message>SERVICE KEY IS NOT REGISTERED</message></r>", type="text/xml")
+            return Reply(
+                "<r><code>30</code><message>SERVICE KEY IS NOT REGISTERED</message></r>",
+                type="text/xml",
+            )
         body = '<?xml version="1.0" encoding="EUC-KR"?><r><code>00</code><sky station="007">맑음</sky></r>'
         return Reply(body.encode("euc-kr"), type="text/xml")
 
@@ -101,19 +121,28 @@ def test_a_public_data_service_with_xml_a_date_and_errors_inside_a_200(editor, p
     unfold(page, "Format and errors")
     fill(page, "Fail if", "data.r.code !== '00' && data.r.message")
     click(page, "Test Connection")
-    expect(page.get_by_text("The API reported an error: SERVICE KEY IS NOT REGISTERED")).to_be_visible()
+    expect(
+        page.get_by_text("The API reported an error: SERVICE KEY IS NOT REGISTERED")
+    ).to_be_visible()
     fill(page, "URL Endpoint", api.url + "/forecast?serviceKey=fake%2Bkey%3D%3D&base_date={day}")
     expect(save_and_chat(page, "동네예보")).to_contain_text('"@station":"007","#text":"맑음"')
-    sent = datetime.strptime(dict(api.seen[-1].query)["base_date"], "%Y%m%d").replace(tzinfo=ZoneInfo("Asia/Seoul"))
+    sent = datetime.strptime(dict(api.seen[-1].query)["base_date"], "%Y%m%d").replace(
+        tzinfo=ZoneInfo("Asia/Seoul")
+    )
     assert 0 <= (datetime.now(ZoneInfo("Asia/Seoul")) - sent).total_seconds() < 86_400 + 600
 
 
 def test_an_issue_tracker_with_basic_auth_and_cursor_paging(editor, page, api, model):
     def tracker(request):
-        if request.headers["Authorization"] != "Basic " + base64.b64encode(b"demo:fake-pass-1").decode():
+        if (
+            request.headers["Authorization"]
+            != "Basic " + base64.b64encode(b"demo:fake-pass-1").decode()
+        ):
             return Reply(status=401)
         return (
-            {"issues": ["BUG-2"]} if ("cursor", "p2") in request.query else {"issues": ["BUG-1"], "next_cursor": "p2"}
+            {"issues": ["BUG-2"]}
+            if ("cursor", "p2") in request.query
+            else {"issues": ["BUG-1"], "next_cursor": "p2"}
         )
 
     api.answer(tracker)
@@ -127,15 +156,23 @@ def test_an_issue_tracker_with_basic_auth_and_cursor_paging(editor, page, api, m
     unfold(page, "Paging")
     click(page, "Cursor")
     fill(page, "Items", "data.issues")
-    expect(save_and_chat(page, "Tracker").locator(".lc-answer")).to_contain_text('["BUG-1","BUG-2"]')
+    expect(save_and_chat(page, "Tracker").locator(".lc-answer")).to_contain_text(
+        '["BUG-1","BUG-2"]'
+    )
     assert list(model.requests[0]["tools"][0]["function"]["parameters"]["properties"]) == ["q"]
 
 
 @needs_recordings
-def test_a_real_response_goes_through_editor_playground_chat_and_log(editor, page, api, ws, embedded_model):
+def test_a_real_response_goes_through_editor_playground_chat_and_log(
+    editor, page, api, ws, embedded_model
+):
     api.answer((RESPONSES / "openweather_5day.json").read_bytes())
     editor("Forecast", api.url)
-    fill(page, "Processing Function", "return {city: data.city.name, population: data.city.population}")
+    fill(
+        page,
+        "Processing Function",
+        "return {city: data.city.name, population: data.city.population}",
+    )
     click(page, "Save")
     click(page, "Open in Playground", "link")
     click(page, "Test Connection")

@@ -20,7 +20,11 @@ KEY = f"fake/{CORE}+key="
 
 
 def echo(request):
-    said = {"target": request.target, "headers": dict(request.headers), "body": request.body.decode()}
+    said = {
+        "target": request.target,
+        "headers": dict(request.headers),
+        "body": request.body.decode(),
+    }
     text = json.dumps(said | {"again": quote(request.target)}).replace("/", "\\/")
     return Reply(text, 403 if "fail" in request.path else 200, headers={"X-Echo": request.target})
 
@@ -54,22 +58,41 @@ def test_a_key_reaches_its_api_and_nothing_else(ws, api, model, cli, dashboard, 
         **signed,
     )
     ws.add(name="Fails", mode="pull", url=api.url + "/fail?k=${KEY}", **signed)
-    ws.add(name="Throws", url=api.url + "/${KEY}", process="throw new Error(JSON.stringify(data))", **everywhere)
+    ws.add(
+        name="Throws",
+        url=api.url + "/${KEY}",
+        process="throw new Error(JSON.stringify(data))",
+        **everywhere,
+    )
     ws.add(name="Refused", url="http://127.0.0.1:9/?k=${KEY}", **everywhere)
     by_hand = home / "contexts" / "by-hand.toml"
     by_hand.write_text(f'name = "By hand"\nurl = "{api.url}/?api_key={quote(KEY, safe="")}"\n')
     names = ["Echo", "Fails", "Throws", "Refused", "By hand"]
-    model.play(lambda body: echoes(body) if len(model.requests) % 2 == 0 else calls(("fails", {}))(body))
+    model.play(
+        lambda body: echoes(body) if len(model.requests) % 2 == 0 else calls(("fails", {}))(body)
+    )
 
     commands = [["call", name, *flag] for name in names for flag in ([], ["--json"])]
     commands += [["chat", "Hello", *(word for name in names for word in ("-c", name)), "--json"]]
-    commands += [["list"], ["list", "--json"], ["log"], ["log", "--json"], ["log", "--csv"], ["secret", "list"]]
+    commands += [
+        ["list"],
+        ["list", "--json"],
+        ["log"],
+        ["log", "--json"],
+        ["log", "--csv"],
+        ["secret", "list"],
+    ]
     commands += [["check", "--json"], *(["export", name] for name in names)]
     seen = [done.stdout + done.stderr for done in (cli(*command) for command in commands)]
-    seen += [cli("import", "-", "--json", input=f"curl -H 'X-Api-Key: {KEY}' {api.url}/imported").stdout]
+    seen += [
+        cli("import", "-", "--json", input=f"curl -H 'X-Api-Key: {KEY}' {api.url}/imported").stdout
+    ]
     seen += background.run(over_mcp(home, names))
 
-    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: seen.append(str(frame))))
+    page.on(
+        "websocket",
+        lambda socket: socket.on("framereceived", lambda frame: seen.append(str(frame))),
+    )
     site = dashboard()
     visit(page, site.url)
     for name in names:
@@ -93,13 +116,24 @@ def test_a_key_reaches_its_api_and_nothing_else(ws, api, model, cli, dashboard, 
     finished(page, 1)
     click(page, "What the model saw")
     seen += [page.content(), site.output(), json.dumps(model.requests)]
-    stored = [path for path in home.rglob("*") if path.is_file() and path.name not in ("secrets.toml", by_hand.name)]
+    stored = [
+        path
+        for path in home.rglob("*")
+        if path.is_file() and path.name not in ("secrets.toml", by_hand.name)
+    ]
     seen += [path.read_bytes().decode("latin-1") for path in stored]
 
     assert sum(CORE in request.target for request in api.seen) > 10
     assert "***KEY***" in json.dumps(model.requests)
     forms = [CORE, base64.b64encode(f"me:{KEY}".encode()).decode()[:24]]
-    assert [text[max(text.find(form) - 200, 0) :][:400] for text in seen for form in forms if form in text] == []
+    assert [
+        text[max(text.find(form) - 200, 0) :][:400]
+        for text in seen
+        for form in forms
+        if form in text
+    ] == []
     assert [url for url in page.requested if not url.startswith((site.url, "data:", "blob:"))] == []
-    peers = {link.raddr.ip for link in psutil.Process(site.process.pid).net_connections() if link.raddr}
+    peers = {
+        link.raddr.ip for link in psutil.Process(site.process.pid).net_connections() if link.raddr
+    }
     assert peers == {"127.0.0.1"}

@@ -15,7 +15,9 @@ ERAS = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 def talk(ws, conversation, *names, **options):
     """Starts the server as a client would, from the configuration that the Use it panel gives."""
-    server = StdioServerParameters(**json.loads(ws.exchange.as_mcp_config(names))["mcpServers"]["livectx"])
+    server = StdioServerParameters(
+        **json.loads(ws.exchange.as_mcp_config(names))["mcpServers"]["livectx"]
+    )
 
     async def run():
         async with Client(server, **options) as client:
@@ -33,8 +35,12 @@ async def tool_names(client):
     return [tool.name for tool in (await client.list_tools()).tools]
 
 
-def test_from_a_curl_command_with_a_key_to_an_mcp_client_in_another_workspace(cli, api, tmp_path, home):
-    api.answer(lambda request: {"echo": request.headers["Authorization"], "q": dict(request.query)["q"]})
+def test_from_a_curl_command_with_a_key_to_an_mcp_client_in_another_workspace(
+    cli, api, tmp_path, home
+):
+    api.answer(
+        lambda request: {"echo": request.headers["Authorization"], "q": dict(request.query)["q"]}
+    )
     command = f"curl '{api.url}/search?q={{q}}' \\\n  -H 'Authorization: Bearer {KEY}'"
     assert cli("import", "-", "--name", "Search", input=command).returncode == 0
     (tmp_path / "search.toml").write_text(cli("export", "Search").stdout)
@@ -45,12 +51,17 @@ def test_from_a_curl_command_with_a_key_to_an_mcp_client_in_another_workspace(cl
     assert cli("secret", "set", "AUTHORIZATION", input=KEY, env=second).returncode == 0
 
     async def conversation(client):
-        assert await call(client, "search", q="녹차") == (False, '{"echo":"Bearer ***AUTHORIZATION***","q":"녹차"}')
+        assert await call(client, "search", q="녹차") == (
+            False,
+            '{"echo":"Bearer ***AUTHORIZATION***","q":"녹차"}',
+        )
 
     with Workspace(tmp_path / "second") as ws:
         talk(ws, conversation, "Search")
     assert api.seen[0].headers["Authorization"] == f"Bearer {KEY}"
-    holders = {path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()}
+    holders = {
+        path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()
+    }
     assert holders == {home / "secrets.toml", tmp_path / "second" / "secrets.toml"}
 
 
@@ -64,7 +75,10 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
     async def conversation(client):
         listed = (await client.list_tools()).tools
         served = ["City weather", "Exchange rates", "Help search", "Pushed", "Today's notices"]
-        schemas = [{"name": t.name, "description": t.description, "input_schema": t.input_schema} for t in listed]
+        schemas = [
+            {"name": t.name, "description": t.description, "input_schema": t.input_schema}
+            for t in listed
+        ]
         assert schemas == ws.tool_schemas(served, "anthropic")
         assert await call(client, "city_weather", city="Seoul") == (
             False,
@@ -80,7 +94,12 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
         assert "KRW" in (await client.read_resource(uris[0])).contents[0].text
         (template,) = (await client.list_resource_templates()).resource_templates
         assert template.uri_template == "livectx://contexts/pushed{?value1}"
-        assert "Seoul" in (await client.read_resource("livectx://contexts/pushed?value1=Seoul")).contents[0].text
+        assert (
+            "Seoul"
+            in (await client.read_resource("livectx://contexts/pushed?value1=Seoul"))
+            .contents[0]
+            .text
+        )
         with pytest.raises(MCPError, match="Missing a value"):
             await client.read_resource("livectx://contexts/pushed")
 
@@ -96,7 +115,12 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
 
 def test_limits_cache_cap_failures_and_the_log(ws, api):
     api.answer(list(range(5000)), Reply("no such thing", status=404))
-    keys = {"cache_seconds": 60, "max_calls_per_day": 2, "max_tokens": 100, "variables": {"n": {"type": "integer"}}}
+    keys = {
+        "cache_seconds": 60,
+        "max_calls_per_day": 2,
+        "max_tokens": 100,
+        "variables": {"n": {"type": "integer"}},
+    }
     ws.add(name="Capped", mode="pull", url=api.url + "/{n}", **keys)
 
     async def conversation(client):
@@ -104,19 +128,41 @@ def test_limits_cache_cap_failures_and_the_log(ws, api):
         first = await call(client, "capped", n=1)
         assert (first[0], len(first[1]) < 600) == (False, True)
         assert await call(client, "capped", n="1") == first
-        for arguments, said in [({"n": "x"}, "whole number"), ({}, "Missing"), ({"n": 2}, "404"), ({"n": 3}, "cap")]:
+        for arguments, said in [
+            ({"n": "x"}, "whole number"),
+            ({}, "Missing"),
+            ({"n": 2}, "404"),
+            ({"n": 3}, "cap"),
+        ]:
             failed, text = await call(client, "capped", **arguments)
             assert (failed, said in text) == (True, True), text
 
     talk(ws, conversation, "Capped")
     log = ws.log()[::-1]
-    assert [result.outcome for result in log] == ["ok", "cached", "failed", "failed", "failed", "refused"]
-    assert ({result.caller for result in log}, log[0].truncated, len(api.seen)) == ({"mcp"}, True, 2)
+    assert [result.outcome for result in log] == [
+        "ok",
+        "cached",
+        "failed",
+        "failed",
+        "failed",
+        "refused",
+    ]
+    assert ({result.caller for result in log}, log[0].truncated, len(api.seen)) == (
+        {"mcp"},
+        True,
+        2,
+    )
 
 
 @ERAS
 def test_a_confirm_context_asks_through_the_client_each_time(ws, api, mode):
-    ws.add(name="Order", method="POST", url=f"{api.url}/?api_key={KEY}", body='{"item": "{item}"}', confirm=True)
+    ws.add(
+        name="Order",
+        method="POST",
+        url=f"{api.url}/?api_key={KEY}",
+        body='{"item": "{item}"}',
+        confirm=True,
+    )
     answers, questions = ["accept", "decline", "cancel", "decline"], []
 
     async def person(_, params):
@@ -125,7 +171,11 @@ def test_a_confirm_context_asks_through_the_client_each_time(ws, api, mode):
         return types.ElicitResult(action=action, content={} if action == "accept" else None)
 
     async def conversation(client):
-        assert [(await call(client, "order", item="tea"))[0] for _ in range(3)] == [False, True, True]
+        assert [(await call(client, "order", item="tea"))[0] for _ in range(3)] == [
+            False,
+            True,
+            True,
+        ]
         assert "Missing a value" in (await call(client, "order"))[1]
         with pytest.raises(MCPError, match="declined"):
             await client.read_resource("livectx://contexts/order?item=tea")
@@ -133,7 +183,13 @@ def test_a_confirm_context_asks_through_the_client_each_time(ws, api, mode):
     talk(ws, conversation, "Order", mode=mode, elicitation_callback=person)
     assert [seen.json for seen in api.seen] == [{"item": "tea"}]
     assert all('{"item": "tea"}' in question and KEY not in question for question in questions)
-    assert [result.outcome for result in ws.log()[::-1]] == ["ok", "refused", "refused", "failed", "refused"]
+    assert [result.outcome for result in ws.log()[::-1]] == [
+        "ok",
+        "refused",
+        "refused",
+        "failed",
+        "refused",
+    ]
 
 
 @ERAS

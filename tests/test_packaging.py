@@ -19,16 +19,26 @@ from tests.browser import ROOT, click, visit
 @pytest.fixture
 def installed(tmp_path):
     """The folder of an unpacked wheel."""
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert not [name for name in wheel.namelist() if "workspace/" in name or name.startswith("tests")]
+        assert not [
+            name for name in wheel.namelist() if "workspace/" in name or name.startswith("tests")
+        ]
         wheel.extractall(tmp_path / "site")
     return tmp_path / "site"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's data folder the Linux way")
 def test_the_wheel_runs_the_samples_and_the_dashboard(installed, tmp_path, dashboard, page):
-    env = {"PYTHONPATH": str(installed), "XDG_DATA_HOME": str(tmp_path / "user"), "LIVECTX_HOME": ""}
+    env = {
+        "PYTHONPATH": str(installed),
+        "XDG_DATA_HOME": str(tmp_path / "user"),
+        "LIVECTX_HOME": "",
+    }
     command = [sys.executable, "-m", "livectx", "call", "Exchange rates", "--json"]
     assert json.loads(subprocess.check_output(command, cwd=tmp_path, env=os.environ | env))["ok"]
     assert (tmp_path / "user" / "livectx" / "livectx.db").exists()
@@ -42,7 +52,12 @@ def test_the_wheel_runs_the_samples_and_the_dashboard(installed, tmp_path, dashb
 def test_the_pins_satisfy_pyproject():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = [line for lines in project["optional-dependencies"].values() for line in lines]
-    for file, wanted in (("requirements.txt", project["dependencies"]), ("requirements-dev.txt", extras)):
-        pins = dict(re.findall(r"^([\w.-]+)==(\S+)", (ROOT / file).read_text("utf-8"), re.MULTILINE))
+    for file, wanted in (
+        ("requirements.txt", project["dependencies"]),
+        ("requirements-dev.txt", extras),
+    ):
+        pins = dict(
+            re.findall(r"^([\w.-]+)==(\S+)", (ROOT / file).read_text("utf-8"), re.MULTILINE)
+        )
         for requirement in map(Requirement, wanted):
             assert pins[canonicalize_name(requirement.name)] in requirement.specifier

@@ -15,7 +15,11 @@ def paged(request):
     query = dict(request.query)
     start = int(query.get("offset", query.get("cursor", 2 * int(query.get("page", 1)) - 2)))
     following = f"?offset={start + 2}" if start + 2 < len(ROWS) else None
-    body = {"items": ROWS[start : start + 2], "next": following, "next_cursor": following and start + 2}
+    body = {
+        "items": ROWS[start : start + 2],
+        "next": following,
+        "next_cursor": following and start + 2,
+    }
     return Reply(body, headers={"Link": f'<{following}>; rel="next"'} if following else {})
 
 
@@ -75,12 +79,18 @@ def test_a_misspelt_items_is_no_empty_result(call, api):
 
 def test_an_xml_page_of_one_item(call, api):
     api.answer("<r><i>1</i><i>2</i><next>?p=2</next></r>", "<r><i>3</i></r>")
-    assert call(read_as="xml", pages={"items": "data.r.i", "next": "data.r.next"}).text == '["1","2","3"]'
+    assert (
+        call(read_as="xml", pages={"items": "data.r.i", "next": "data.r.next"}).text
+        == '["1","2","3"]'
+    )
 
 
 def test_the_limits_hold_for_all_pages_together(call, api):
     def endless(request, **options):
-        return Reply({"items": [], "next": f"?p={len(api.seen)}", "pad": "x" * options.pop("pad", 0)}, **options)
+        return Reply(
+            {"items": [], "next": f"?p={len(api.seen)}", "pad": "x" * options.pop("pad", 0)},
+            **options,
+        )
 
     api.answer(lambda request: endless(request, delay=0.3))
     assert "Timed out" in call(pages=LINKS, timeout_seconds=1).error
@@ -95,5 +105,9 @@ def test_pages_keep_key_order_and_every_digit(call, api):
 
 
 def test_a_relative_link_starts_from_where_a_redirect_led(call, api):
-    api.answer(Reply("", 301, headers={"Location": "/v2/items"}), {"items": [1], "next": "items?p=2"}, {"items": [2]})
+    api.answer(
+        Reply("", 301, headers={"Location": "/v2/items"}),
+        {"items": [1], "next": "items?p=2"},
+        {"items": [2]},
+    )
     assert (call(pages=LINKS).text, api.seen[-1].target) == ("[1,2]", "/v2/items?p=2")

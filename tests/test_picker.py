@@ -36,13 +36,28 @@ def picked(ws, api, call):
 
 
 def test_weights_name_each_field_once():
-    found = weights({"total": 2, "items": [{"user": {"bio": "word " * 200, "a.b": 1}, "tags": ["x"]}, {"id": None}]})
-    assert list(found) == ["total", "items[].user.bio", 'items[].user["a.b"]', "items[].tags", "items[].id"]
-    assert found["items[].user.bio"].share > 0.85 and found["items[].user.bio"].sample.startswith("word word")
+    found = weights(
+        {
+            "total": 2,
+            "items": [{"user": {"bio": "word " * 200, "a.b": 1}, "tags": ["x"]}, {"id": None}],
+        }
+    )
+    assert list(found) == [
+        "total",
+        "items[].user.bio",
+        'items[].user["a.b"]',
+        "items[].tags",
+        "items[].id",
+    ]
+    assert found["items[].user.bio"].share > 0.85 and found["items[].user.bio"].sample.startswith(
+        "word word"
+    )
     assert sum(weight.tokens for weight in found.values()) == pytest.approx(1000, abs=3)
 
 
-@pytest.mark.parametrize("key", ["{}", "user_{}", "2026-01-01T{}", "c0ffee00-0000-4000-8000-{:012}"])
+@pytest.mark.parametrize(
+    "key", ["{}", "user_{}", "2026-01-01T{}", "c0ffee00-0000-4000-8000-{:012}"]
+)
 def test_a_map_is_one_field(key):
     entries = {key.format(n): {"name": "a", "age": n} for n in range(3000)}
     assert list(weights({"users": entries})) == ["users.*.name", "users.*.age"]
@@ -74,7 +89,9 @@ def test_the_function_is_short_and_readable(picked):
 def test_an_edit_makes_it_hand_written(picked):
     picked({"a": 1, "b": 2}, ["a"])
     assert is_picker_code(picked.code) and is_picker_code(picked.code.replace("\n", "\r\n") + "\n")
-    assert not is_picker_code(picked.code.replace("data.a", "data.a * 2")) and not is_picker_code("return data")
+    assert not is_picker_code(picked.code.replace("data.a", "data.a * 2")) and not is_picker_code(
+        "return data"
+    )
 
 
 def test_missing_fields_and_nulls(picked):
@@ -86,10 +103,26 @@ def test_missing_fields_and_nulls(picked):
 
 def test_odd_keys(picked):
     odd = dict.fromkeys(
-        ["a b", "", 'q"\\', "__proto__", "1st", "a.b", "\n", "\u2028", "이름", "${x}", "*/", "class"], 1
+        [
+            "a b",
+            "",
+            'q"\\',
+            "__proto__",
+            "1st",
+            "a.b",
+            "\n",
+            "\u2028",
+            "이름",
+            "${x}",
+            "*/",
+            "class",
+        ],
+        1,
     )
     body = {"class": [odd | {"dropped": 1}]}
-    assert picked(body, [name for name in weights(body) if "dropped" not in name]) == {"class": [odd]}
+    assert picked(body, [name for name in weights(body) if "dropped" not in name]) == {
+        "class": [odd]
+    }
 
 
 def test_a_map_is_picked_and_limited(picked):
@@ -104,7 +137,9 @@ def test_the_limit_alone_cuts_main_lists_only(picked):
 
 
 def feed(count):
-    items = "".join(f"<item id='{n}'><title>t{n}</title><body>long</body></item>" for n in range(count))
+    items = "".join(
+        f"<item id='{n}'><title>t{n}</title><body>long</body></item>" for n in range(count)
+    )
     return f"<rss><channel><title>Feed</title>{items}</channel></rss>"
 
 
@@ -119,7 +154,9 @@ def test_xml_lists_of_any_length(picked, seen, item, count):
 
 def test_xml_text_with_and_without_attributes(picked):
     body = "<r><e><t lang='en'>a</t></e><e><t>b</t></e><e/></r>"
-    assert picked(body, ["r.e[].t.#text"], read_as="xml") == {"r": {"e": [{"t": {"#text": "a"}}, {"t": "b"}, None]}}
+    assert picked(body, ["r.e[].t.#text"], read_as="xml") == {
+        "r": {"e": [{"t": {"#text": "a"}}, {"t": "b"}, None]}
+    }
 
 
 def test_csv(picked):
@@ -129,7 +166,10 @@ def test_csv(picked):
 
 JSON = st.recursive(
     st.none() | st.integers(0, 9) | st.just("text"),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "list", "b c", "12"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["a", "list", "b c", "12"]), inner)
+    ),
 )
 
 

@@ -16,7 +16,11 @@ ROWS = {"items": [{"id": n, "name": f"row {n}", "text": "many words " * 30} for 
 
 class Playground:
     def __init__(self, **query):
-        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/playground_page.py")
+        self.app = (
+            AppTest.from_file(ROOT / "app.py", default_timeout=60)
+            .run()
+            .switch_page("pages/playground_page.py")
+        )
         self.app.query_params.update(query)
         self.tab = "Raw response"
         self.run()
@@ -41,7 +45,11 @@ class Playground:
 
     def shows(self, text):
         kinds = ("code", "markdown", "caption", "error", "warning", "info")
-        return any(text in item.value.replace("\\", "") for kind in kinds for item in getattr(self.app, kind))
+        return any(
+            text in item.value.replace("\\", "")
+            for kind in kinds
+            for item in getattr(self.app, kind)
+        )
 
 
 @pytest.fixture
@@ -59,7 +67,11 @@ def tested(ws, api):
 def test_editing_reruns_without_a_call(tested, ws, api):
     playground = tested()
     playground.open("Function")
-    playground.set("text_area", "Processing Function", "console.log('seen', data.items.length)\nreturn data.no.such")
+    playground.set(
+        "text_area",
+        "Processing Function",
+        "console.log('seen', data.items.length)\nreturn data.no.such",
+    )
     assert playground.shows("line 2") and playground.shows("seen 20")
     playground.click("Save to context")
     assert playground.shows("Not saved") and not ws.get("Rows").has_function
@@ -80,7 +92,10 @@ def test_a_hand_written_function_is_replaced_only_when_asked(tested, ws):
     playground.click("Replace my function")
     playground.set("number_input", "Most items", 1)
     playground.click("Save to context")
-    assert is_picker_code(ws.get("Rows").process) and ws.call("Rows").text == '{"items":[{"name":"row 0"}]}'
+    assert (
+        is_picker_code(ws.get("Rows").process)
+        and ws.call("Rows").text == '{"items":[{"name":"row 0"}]}'
+    )
 
     later = Playground(context="rows")
     later.open("Pick fields")
@@ -89,7 +104,9 @@ def test_a_hand_written_function_is_replaced_only_when_asked(tested, ws):
 
 
 def test_savings_in_dollars_and_the_tool_schema(tested, ws):
-    ws.settings.update(model=ModelChoice("compatible", "m", "http://127.0.0.1:1/v1", input_price=10))
+    ws.settings.update(
+        model=ModelChoice("compatible", "m", "http://127.0.0.1:1/v1", input_price=10)
+    )
     playground = tested(mode="pull")
     playground.set("toggle", "Compact", True)
     playground.click("Save to context")
@@ -111,7 +128,9 @@ def test_history_links_and_pins(tested, ws, api):
     playground.click("Pin for Replay")
     assert playground.shows("first") and ws.pinned("Rows") == first
     assert Playground(call=str(first)).shows("first") and Playground(context="rows").shows("second")
-    assert Playground(call="x").shows("not in the log") and Playground(context="gone").shows("not saved")
+    assert Playground(call="x").shows("not in the log") and Playground(context="gone").shows(
+        "not saved"
+    )
     assert len(api.seen) == 2
 
 
@@ -132,7 +151,9 @@ def test_checks_are_saved_run_and_removed(tested, ws, api):
     playground.set("text_input", "q (optional)", "spring")
     playground.set("text_input", "The result contains", "row 19")
     playground.click("Save check")
-    assert [(check.variables, check.contains) for check in ws.get("Rows").checks] == [({"q": "spring"}, "row 19")]
+    assert [(check.variables, check.contains) for check in ws.get("Rows").checks] == [
+        ({"q": "spring"}, "row 19")
+    ]
     playground.click("Run checks")
     assert playground.shows("Passed")
     api.answer({"items": []})
@@ -169,7 +190,9 @@ def test_a_large_response_is_cut_by_clicks_alone(ws, api, cli, dashboard, page):
     click(page, "Test Connection")
     click(page, "Pick fields", role="tab")
     page.get_by_test_id("stDataFrame").locator("canvas").first.wait_for()
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 110})  # the third row: items[].name
+    page.get_by_test_id("stDataFrame").click(
+        position={"x": 16, "y": 110}
+    )  # the third row: items[].name
     expect(page.get_by_text("1 of 85 ticked")).to_be_visible()
     page.get_by_role("combobox", name="Fields to keep").click()
     for name in ("items[].description", "items[].stargazers_count"):
@@ -188,7 +211,9 @@ def test_a_large_response_is_cut_by_clicks_alone(ws, api, cli, dashboard, page):
 
     assert len(api.seen) == 1
     keys = ("name", "description", "stargazers_count")
-    assert json.loads(shown) == {"items": [{key: item[key] for key in keys} for item in json.loads(body)["items"]]}
+    assert json.loads(shown) == {
+        "items": [{key: item[key] for key in keys} for item in json.loads(body)["items"]]
+    }
     assert cli("call", "Repositories", "--json").json["text"] == shown
 
 

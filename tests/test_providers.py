@@ -22,11 +22,20 @@ ARGUMENTS = {"value1": "서울"}
 def anthropic(stop, *blocks):
     """https://platform.claude.com/docs/build-with-claude/streaming"""
     usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "model": "m", "usage": usage}
+    message = {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "content": [],
+        "model": "m",
+        "usage": usage,
+    }
     events = [{"type": "message_start", "message": message}, {"type": "ping"}]
     for index, (block, *deltas) in enumerate(blocks):
         events.append({"type": "content_block_start", "index": index, "content_block": block})
-        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events += [
+            {"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas
+        ]
         events.append({"type": "content_block_stop", "index": index})
     end = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}
     return [*events, end, {"type": "message_stop"}]
@@ -34,23 +43,43 @@ def anthropic(stop, *blocks):
 
 def gemini(*parts):
     """streamGenerateContent with alt=sse: each event is a GenerateContentResponse."""
-    events = [{"candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}]} for part in parts]
+    events = [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}]}
+        for part in parts
+    ]
     events[-1]["candidates"][0]["finishReason"] = "STOP"
-    events[-1]["usageMetadata"] = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    events[-1]["usageMetadata"] = {
+        "promptTokenCount": 100,
+        "candidatesTokenCount": 10,
+        "totalTokenCount": 110,
+    }
     return events
 
 
 def responses(*items):
     """OpenAI's Responses API. Each item is its first form, its last form, and the events between."""
-    response = {"id": "resp_1", "object": "response", "created_at": 1_700_000_000, "model": "gpt-6.1-sol", "output": []}
+    response = {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1_700_000_000,
+        "model": "gpt-6.1-sol",
+        "output": [],
+    }
     events = [{"type": "response.created", "response": response | {"status": "in_progress"}}]
     for index, (first, last, *deltas) in enumerate(items):
         events.append({"type": "response.output_item.added", "output_index": index, "item": first})
         events += [{"item_id": first["id"], "output_index": index} | delta for delta in deltas]
-        events.append({"type": "response.output_item.done", "output_index": index, "item": first | last})
+        events.append(
+            {"type": "response.output_item.done", "output_index": index, "item": first | last}
+        )
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     output = [first | last for first, last, *_ in items]
-    events.append({"type": "response.completed", "response": response | {"status": "completed", "usage": usage}})
+    events.append(
+        {
+            "type": "response.completed",
+            "response": response | {"status": "completed", "usage": usage},
+        }
+    )
     events[-1]["response"]["output"] = output
     return [event | {"sequence_number": number} for number, event in enumerate(events)]
 
@@ -72,17 +101,25 @@ WIRES = {  # provider: model, root, path, header of the key, a signed tool call,
             ),
             (
                 {"type": "tool_use", "id": "toolu_1", "name": "weather", "input": {}},
-                *({"type": "input_json_delta", "partial_json": piece} for piece in ("", '{"value1":', '"서울"}')),
+                *(
+                    {"type": "input_json_delta", "partial_json": piece}
+                    for piece in ("", '{"value1":', '"서울"}')
+                ),
             ),
         ),
-        anthropic("end_turn", ({"type": "text", "text": ""}, *({"type": "text_delta", "text": p} for p in PIECES))),
+        anthropic(
+            "end_turn",
+            ({"type": "text", "text": ""}, *({"type": "text_delta", "text": p} for p in PIECES)),
+        ),
     ),
     "gemini": (
         "gemini-3.5-flash",
         "",
         "/v1beta/models/gemini-3.5-flash:streamGenerateContent",
         "x-goog-api-key",
-        gemini({"functionCall": {"name": "weather", "args": ARGUMENTS}, "thoughtSignature": SIGNATURE}),
+        gemini(
+            {"functionCall": {"name": "weather", "args": ARGUMENTS}, "thoughtSignature": SIGNATURE}
+        ),
         gemini(*({"text": piece} for piece in PIECES)),
     ),
     "openai": (
@@ -93,17 +130,37 @@ WIRES = {  # provider: model, root, path, header of the key, a signed tool call,
         responses(
             ({"type": "reasoning", "id": "rs_1", "summary": []}, {"encrypted_content": SIGNATURE}),
             (
-                {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "weather", "arguments": ""},
+                {
+                    "type": "function_call",
+                    "id": "fc_1",
+                    "call_id": "call_1",
+                    "name": "weather",
+                    "arguments": "",
+                },
                 {"arguments": json.dumps(ARGUMENTS), "status": "completed"},
                 {"type": "response.function_call_arguments.delta", "delta": json.dumps(ARGUMENTS)},
             ),
         ),
         responses(
             (
-                {"type": "message", "id": "msg_1", "role": "assistant", "status": "in_progress", "content": []},
-                {"status": "completed", "content": [{"type": "output_text", "text": "Light rain.", "annotations": []}]},
+                {
+                    "type": "message",
+                    "id": "msg_1",
+                    "role": "assistant",
+                    "status": "in_progress",
+                    "content": [],
+                },
+                {
+                    "status": "completed",
+                    "content": [{"type": "output_text", "text": "Light rain.", "annotations": []}],
+                },
                 *(
-                    {"type": "response.output_text.delta", "content_index": 0, "delta": p, "logprobs": []}
+                    {
+                        "type": "response.output_text.delta",
+                        "content_index": 0,
+                        "delta": p,
+                        "logprobs": [],
+                    }
                     for p in PIECES
                 ),
             )
@@ -116,7 +173,13 @@ WIRES = {  # provider: model, root, path, header of the key, a signed tool call,
         "authorization",
         [
             ": OPENROUTER PROCESSING\n\n",
-            chunk({"reasoning_details": [{"type": "reasoning.encrypted", "data": SIGNATURE, "index": 0}]}),
+            chunk(
+                {
+                    "reasoning_details": [
+                        {"type": "reasoning.encrypted", "data": SIGNATURE, "index": 0}
+                    ]
+                }
+            ),
             chunk({"tool_calls": [CALL]}),
             *ending("tool_calls"),
         ],
@@ -127,7 +190,11 @@ WIRES = {  # provider: model, root, path, header of the key, a signed tool call,
         "",
         "/v1/chat/completions",
         "authorization",
-        [chunk({"content": "", "reasoning": SIGNATURE}), chunk({"tool_calls": [CALL]}), *ending("tool_calls")],
+        [
+            chunk({"content": "", "reasoning": SIGNATURE}),
+            chunk({"tool_calls": [CALL]}),
+            *ending("tool_calls"),
+        ],
         says(*PIECES),
     ),
 }
@@ -160,7 +227,11 @@ def test_a_conversation_with_push_and_pull(ws, server, provider):
     reply = say(ws, chat, "날씨?")
     assert (reply.error, reply.answer) == (None, "Light rain.")
     assert (reply.calls[1].arguments, reply.calls[1].result.ok) == ('{"도시":"서울"}', True)
-    assert (reply.usage.input_tokens, reply.usage.output_tokens, reply.usage.estimated) == (200, 20, False)
+    assert (reply.usage.input_tokens, reply.usage.output_tokens, reply.usage.estimated) == (
+        200,
+        20,
+        False,
+    )
     assert server.paths[0].partition("?")[0] == path
     assert server.headers[0][header].removeprefix("Bearer ") == KEY
     assert all(text in sent(server, 0) for text in ('"value1": {', "bibimbap", "Current date"))
@@ -174,7 +245,9 @@ def test_a_conversation_with_push_and_pull(ws, server, provider):
 def test_failures(ws, server, provider):
     use(ws, server, provider)
     answer = WIRES[provider][-1]
-    start = answer[: next(number for number, event in enumerate(answer) if "Light " in str(event)) + 1]
+    start = answer[
+        : next(number for number, event in enumerate(answer) if "Light " in str(event)) + 1
+    ]
     for step, cause, partial in [
         (Failure(401, f"Bad key {KEY}"), "refused the API key", ""),
         (Failure(400, f"Odd request from {KEY}"), "Odd request", ""),
@@ -192,8 +265,15 @@ def test_failures(ws, server, provider):
 def test_listing_models(ws, server, provider):
     listing = {"data": [{"id": "b"}, {"id": "a"}], "has_more": False}
     methods = {"b": "generateContent", "a": "generateContent", "vectors": "embedContent"}
-    found = [{"name": f"models/{name}", "supportedGenerationMethods": [method]} for name, method in methods.items()]
-    server.routes |= {"/v1/models": listing, "/api/v1/models": listing, "/v1beta/models": {"models": found}}
+    found = [
+        {"name": f"models/{name}", "supportedGenerationMethods": [method]}
+        for name, method in methods.items()
+    ]
+    server.routes |= {
+        "/v1/models": listing,
+        "/api/v1/models": listing,
+        "/v1beta/models": {"models": found},
+    }
     choice = ModelChoice(provider, "", server.origin + WIRES[provider][1])
     assert ws.chat.model_names(choice, KEY) == ["a", "b"]
 
@@ -268,7 +348,9 @@ def test_urls_as_people_paste_them(provider, typed, meant):
     assert providers.api_url(ModelChoice(provider, "m", typed)) == meant
 
 
-@pytest.mark.parametrize("url", ["", "box:8080", "http://[", "http://box:port", "https://me:pw@box/v1"])
+@pytest.mark.parametrize(
+    "url", ["", "box:8080", "http://[", "http://box:port", "https://me:pw@box/v1"]
+)
 def test_a_bad_url_is_refused_and_not_saved(ws, url):
     with pytest.raises(UsageError):
         ws.chat.choose(ModelChoice("compatible", "m", url))

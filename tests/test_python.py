@@ -14,15 +14,27 @@ from tests.browser import ROOT
 
 
 def test_the_public_names():
-    assert livectx.__all__ == ["Context", "LivectxError", "Result", "Workspace", "compact", "count_tokens", "expand"]
+    assert livectx.__all__ == [
+        "Context",
+        "LivectxError",
+        "Result",
+        "Workspace",
+        "compact",
+        "count_tokens",
+        "expand",
+    ]
     assert all(getattr(livectx, name).__doc__ for name in livectx.__all__)
 
 
 def test_a_call_loads_no_heavy_library(ws):
     ws.log()  # making a new database loads sqlite-utils, and with it pandas
-    code = "import sys; from livectx import *; Workspace().call('Exchange rates'); print(*sys.modules)"
+    code = (
+        "import sys; from livectx import *; Workspace().call('Exchange rates'); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not {"streamlit", "pandas", "pydantic_ai", "openai", "xllamacpp", "py_mini_racer"} & set(loaded)
+    assert not {"streamlit", "pandas", "pydantic_ai", "openai", "xllamacpp", "py_mini_racer"} & set(
+        loaded
+    )
 
 
 def test_call_and_acall_work_within_a_running_loop(ws):

@@ -16,7 +16,10 @@ from tests.servers import Reply
 ANY_TEXT = st.text(st.characters(codec=None), max_size=8)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e15, 1e15) | ANY_TEXT,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(ANY_TEXT | st.just("__proto__"), inner, max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.dictionaries(ANY_TEXT | st.just("__proto__"), inner, max_size=4)
+    ),
     max_leaves=12,
 )
 
@@ -30,8 +33,12 @@ def test_any_json_keeps_its_value(call, api, process, value, indent):
 
 
 def test_the_default_function_keeps_order_and_every_digit(call, api):
-    api.answer('{ "b": 1.10, "2": 1e400, "1": [-0.0, 12345678901234567890.5, 1E5], "u": "a\\/\\u00e9\\ud83d" }')
-    assert call().text == '{"b":1.10,"2":1e400,"1":[-0.0,12345678901234567890.5,1E5],"u":"a/é\\ud83d"}'
+    api.answer(
+        '{ "b": 1.10, "2": 1e400, "1": [-0.0, 12345678901234567890.5, 1E5], "u": "a\\/\\u00e9\\ud83d" }'
+    )
+    assert (
+        call().text == '{"b":1.10,"2":1e400,"1":[-0.0,12345678901234567890.5,1E5],"u":"a/é\\ud83d"}'
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,8 +47,16 @@ def test_the_default_function_keeps_order_and_every_digit(call, api):
         ("text/plain; charset=ks_c_5601-1987", "똠방각하".encode("cp949"), "똠방각하"),
         ("text/plain", "서울".encode("utf-16"), "서울"),
         ("text/plain; charset=nonsense", "서울".encode(), "서울"),
-        ("text/html", '<meta charset="shift_jis">東京'.encode("shift_jis"), '<meta charset="shift_jis">東京'),
-        ("text/html", '{"a":"<meta charset=euc-kr>서울"}'.encode(), '{"a":"<meta charset=euc-kr>서울"}'),
+        (
+            "text/html",
+            '<meta charset="shift_jis">東京'.encode("shift_jis"),
+            '<meta charset="shift_jis">東京',
+        ),
+        (
+            "text/html",
+            '{"a":"<meta charset=euc-kr>서울"}'.encode(),
+            '{"a":"<meta charset=euc-kr>서울"}',
+        ),
         (None, b"[INFO] started", "[INFO] started"),
         ("application/octet-stream", b'{"a": 1}', '{"a":1}'),
         ("application/json", b"{broken", "{broken"),
@@ -60,7 +75,9 @@ def test_a_stray_byte_spoils_only_itself_and_is_reported(call, api):
     assert "charset" in result.notice
 
 
-@pytest.mark.parametrize(("kind", "body"), [("application/pdf", b"%PDF-1.7"), ("text/plain", b"PK\x03\x04\x00\x00")])
+@pytest.mark.parametrize(
+    ("kind", "body"), [("application/pdf", b"%PDF-1.7"), ("text/plain", b"PK\x03\x04\x00\x00")]
+)
 def test_binary_fails_with_type_and_size(call, api, kind, body):
     api.answer(Reply(body, type=kind))
     assert f"{kind}, {len(body)} bytes" in call().error
@@ -72,7 +89,9 @@ def test_an_empty_success_says_so_even_with_a_function(call, api):
 
 
 @pytest.mark.parametrize(("depth", "ok"), [(200, True), (201, False), (100_000, False)])
-@pytest.mark.parametrize(("opening", "closing", "read_as"), [("[", "]", "auto"), ("<a>", "</a>", "xml")])
+@pytest.mark.parametrize(
+    ("opening", "closing", "read_as"), [("[", "]", "auto"), ("<a>", "</a>", "xml")]
+)
 def test_nesting_limit(call, api, depth, ok, opening, closing, read_as):
     api.answer(opening * depth + closing * depth)
     result = call(read_as=read_as)
@@ -102,7 +121,9 @@ def test_xml_entities_reach_neither_file_nor_network(call, api, serve, tmp_path)
     other, file = serve(), tmp_path / "private.txt"
     file.write_text("private words")
     for source in (f'SYSTEM "{file.as_uri()}"', f'SYSTEM "{other.url}/e"', '"' + "a" * 50 + '"'):
-        assert "entities" in read(call, api, f"<!DOCTYPE r [<!ENTITY e {source}>]><r>&e;</r>", "xml")
+        assert "entities" in read(
+            call, api, f"<!DOCTYPE r [<!ENTITY e {source}>]><r>&e;</r>", "xml"
+        )
     assert read(call, api, f'<!DOCTYPE r SYSTEM "{other.url}/r.dtd"><r>a</r>', "xml") == {"r": "a"}
     assert not other.seen
 
@@ -125,7 +146,10 @@ def test_broken_xml_gives_the_line(call, api):
     ],
 )
 def test_csv_as_people_save_it(call, api, body):
-    assert read(call, api, body, "csv") == [{"zip": "007", "place": "a, b"}, {"zip": "010", "place": "c"}]
+    assert read(call, api, body, "csv") == [
+        {"zip": "007", "place": "a, b"},
+        {"zip": "010", "place": "c"},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +179,8 @@ def test_csv_shapes(call, api, body, rows):
 
 
 @pytest.mark.parametrize(
-    ("body", "cause"), [("a,b\n1,2\n1,2,3", "Line 3"), ('a,b\n1,"2', "Line 2"), ("<x>no</x>", "not CSV")]
+    ("body", "cause"),
+    [("a,b\n1,2\n1,2,3", "Line 3"), ('a,b\n1,"2', "Line 2"), ("<x>no</x>", "not CSV")],
 )
 def test_csv_that_cannot_be_read_says_why(call, api, body, cause):
     assert cause in read(call, api, body, "csv")
@@ -163,17 +188,27 @@ def test_csv_that_cannot_be_read_says_why(call, api, body, cause):
 
 @settings(max_examples=60)
 @given(
-    rows=st.lists(st.lists(st.text('ab ,;\t"\n서0', max_size=5).map("x{}".format), min_size=3, max_size=3), max_size=5),
+    rows=st.lists(
+        st.lists(st.text('ab ,;\t"\n서0', max_size=5).map("x{}".format), min_size=3, max_size=3),
+        max_size=5,
+    ),
     delimiter=st.sampled_from(",;\t"),
 )
 def test_any_table_comes_back(call, api, rows, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([["a", "b", "c"], *rows])
-    assert read(call, api, text.getvalue(), "csv") == [dict(zip("abc", row, strict=True)) for row in rows]
+    assert read(call, api, text.getvalue(), "csv") == [
+        dict(zip("abc", row, strict=True)) for row in rows
+    ]
 
 
 def test_html_becomes_markdown(call, api):
-    api.answer(Reply('<html><script>x()</script><h1>Hi</h1><p>Code 007, <a href="/a">more</a></p>', type="text/html"))
+    api.answer(
+        Reply(
+            '<html><script>x()</script><h1>Hi</h1><p>Code 007, <a href="/a">more</a></p>',
+            type="text/html",
+        )
+    )
     assert call(read_as="html").text == "# Hi\n\nCode 007, [more](/a)"
 
 
@@ -198,7 +233,9 @@ def test_real_feeds_and_csv(call, api):
     def real(name, read_as):
         return read(call, api, (RESPONSES / name).read_bytes(), read_as)
 
-    assert real("jornal_noticias_latin1.rss", "xml")["rss"]["channel"]["title"].startswith("Jornal de Notícias")
+    assert real("jornal_noticias_latin1.rss", "xml")["rss"]["channel"]["title"].startswith(
+        "Jornal de Notícias"
+    )
     assert len(real("heise.atom", "xml")["feed"]["entry"]) > 10
     days = real("seattle_weather.csv", "csv")
     assert (len(days), days[0]["precipitation"]) == (1461, "0.0")
@@ -223,7 +260,11 @@ def test_xml_text_around_elements_reads_in_order(call, api):
 @pytest.mark.parametrize("pages", [None, {"items": "data", "next": "null"}])
 @pytest.mark.parametrize(
     ("fail_if", "ok"),
-    [("response.status === 202", False), ("data.response.code !== '00'", True), ("data.a.b || !response", True)],
+    [
+        ("response.status === 202", False),
+        ("data.response.code !== '00'", True),
+        ("data.a.b || !response", True),
+    ],
 )
 def test_an_empty_body_fails_only_by_its_status_or_headers(call, api, pages, fail_if, ok):
     api.answer(Reply("", 202))
@@ -232,4 +273,7 @@ def test_an_empty_body_fails_only_by_its_status_or_headers(call, api, pages, fai
 
 def test_fail_if_sees_a_page_that_reads_as_nothing(call, api):
     api.answer("<html><script>signIn()</script></html>")
-    assert call(read_as="html", fail_if="!data && 'blank page'").error == "The API reported an error: blank page"
+    assert (
+        call(read_as="html", fail_if="!data && 'blank page'").error
+        == "The API reported an error: blank page"
+    )

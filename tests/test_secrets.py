@@ -23,7 +23,9 @@ ECHOES = {
     "plain": str,
     "JSON": lambda key: json.dumps(key)[1:-1].replace("/", "\\/"),
     "JSON in JSON": lambda key: json.dumps(json.dumps(key)[1:-1])[1:-1],
-    "JSON, all escaped": lambda key: "".join(f"\\u{ord(c):04X}" if ord(c) < 65536 else c for c in key),
+    "JSON, all escaped": lambda key: "".join(
+        f"\\u{ord(c):04X}" if ord(c) < 65536 else c for c in key
+    ),
     "percent": lambda key: quote(key, safe=""),
     "percent, twice": lambda key: quote(quote(key, safe=""), safe=""),
     "form": quote_plus,
@@ -59,7 +61,9 @@ def test_echoes_in_body_headers_console_and_values_show_nowhere(ws, call, api, s
 
 def test_a_short_secret_is_not_in_the_request_as_shown(ws, call, api):
     ws.secrets.set("PIN", "7Q4z")
-    result = call(url="BASE/${PIN}?p=${PIN}", method="POST", body='{"p": "${PIN}"}', headers={"X-P": "${PIN}"})
+    result = call(
+        url="BASE/${PIN}?p=${PIN}", method="POST", body='{"p": "${PIN}"}', headers={"X-P": "${PIN}"}
+    )
     assert api.seen[0].target == "/7Q4z?p=7Q4z"
     assert "7Q4z" not in str(result.request)
 
@@ -72,7 +76,10 @@ def test_a_short_secret_is_not_in_the_request_as_shown(ws, call, api):
         {"headers": {"Cookie": "id=fake-key-1234"}},
         {"url": "BASE/s?q={q:'a&key=b'}&appid=fake-key-1234"},
         {"url": "BASE/s?serviceKey=fake-key-1234%2B%3D"},
-        {"method": "POST", "body": '{"a": {"clientSecret": "fake-key-1234\\"\\u00e9"}, "q": "{q}"}'},
+        {
+            "method": "POST",
+            "body": '{"a": {"clientSecret": "fake-key-1234\\"\\u00e9"}, "q": "{q}"}',
+        },
         {"method": "POST", "body": "user=me&password=fake-key-1234%26%2541"},
         {"method": "POST", "body": "<a><ns:Password>fake-key-1234&amp;</ns:Password></a>"},
         {"auth": {"type": "basic", "user": "me", "password": "fake-key-1234"}},
@@ -80,7 +87,9 @@ def test_a_short_secret_is_not_in_the_request_as_shown(ws, call, api):
     ],
 )
 def test_a_pasted_key_moves_to_the_store_and_can_move_back(ws, api, keys):
-    draft = from_table(keys | {"name": "a", "url": keys.get("url", "BASE/s").replace("BASE", api.url)})
+    draft = from_table(
+        keys | {"name": "a", "url": keys.get("url", "BASE/s").replace("BASE", api.url)}
+    )
     saved = ws.save(draft)
     (name,) = moved_keys(draft, saved)
     assert "fake-key" not in (ws.path / "contexts" / "a.toml").read_text()
@@ -90,12 +99,21 @@ def test_a_pasted_key_moves_to_the_store_and_can_move_back(ws, api, keys):
     assert secret_names(ws.not_a_secret(saved, name)) == []
     assert ws.secrets.get(name) is None
     assert ws.call("a", arguments).ok
-    as_secret, as_text = ((request.target, str(request.headers), request.body) for request in api.seen)
+    as_secret, as_text = (
+        (request.target, str(request.headers), request.body) for request in api.seen
+    )
     assert as_secret == as_text
 
 
 @pytest.mark.parametrize(
-    "query", ["key=name", "sortKey=created_at", "pageToken=abcdefghij", "max_tokens=100000000", "keyword=something"]
+    "query",
+    [
+        "key=name",
+        "sortKey=created_at",
+        "pageToken=abcdefghij",
+        "max_tokens=100000000",
+        "keyword=something",
+    ],
 )
 def test_ordinary_parameters_are_no_keys(query):
     assert secret_names(from_table({"name": "a", "url": f"https://a.example/?{query}"})) == []
@@ -116,7 +134,9 @@ def test_the_environment_comes_first_and_model_keys_are_out_of_reach(ws, call, a
     monkeypatch.setenv("OPENAI_API_KEY", "fake-model-key")
     assert call(headers={"X-K": "${KEY}"}).ok
     assert api.seen[0].headers["X-K"] == "from-the-environment"
-    assert not any(call(url=f"BASE/${{{name}}}").ok for name in ("OPENAI_API_KEY", "MODELS", "OPENAI"))
+    assert not any(
+        call(url=f"BASE/${{{name}}}").ok for name in ("OPENAI_API_KEY", "MODELS", "OPENAI")
+    )
     assert list(ws.secrets.sources()) == ["KEY"]
     with pytest.raises(UsageError):
         ws.secrets.set("models", "x")
@@ -127,7 +147,9 @@ def test_the_secret_store_is_private_and_out_of_version_control(ws):
     ws.call("Today's notices")
     assert os.name == "nt" or (ws.path / "secrets.toml").stat().st_mode & 0o777 == 0o600
     subprocess.run(["git", "init", "-q"], cwd=ws.path, check=True)
-    added = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=ws.path, text=True)
+    added = subprocess.check_output(
+        ["git", "ls-files", "--others", "--exclude-standard"], cwd=ws.path, text=True
+    )
     assert {line.partition("/")[0] for line in added.splitlines()} == {"contexts"}
 
 

@@ -18,9 +18,17 @@ def issuer(serve):
     server = serve()
     server.lifetime = 300
     server.answer(
-        lambda _: Reply({"access_token": f"fake-token-{len(server.seen)}", "expires_in": server.lifetime}, delay=0.05)
+        lambda _: Reply(
+            {"access_token": f"fake-token-{len(server.seen)}", "expires_in": server.lifetime},
+            delay=0.05,
+        )
     )
-    server.auth = {"type": "oauth2", "token_url": server.url, "client_id": "my app", "client_secret": "fake:se+cret"}
+    server.auth = {
+        "type": "oauth2",
+        "token_url": server.url,
+        "client_id": "my app",
+        "client_secret": "fake:se+cret",
+    }
     return server
 
 
@@ -57,12 +65,16 @@ def test_a_401_renews_only_once_and_neither_token_shows(call, api, issuer):
 
 def test_a_server_that_wants_the_credentials_in_the_form(call, issuer):
     granted, refused = {"access_token": "fake-token-x"}, Reply({"error": "invalid_client"}, 401)
-    issuer.answer(lambda request: granted if ("client_secret", "fake:se+cret") in request.form else refused)
+    issuer.answer(
+        lambda request: granted if ("client_secret", "fake:se+cret") in request.form else refused
+    )
     assert call(auth=issuer.auth).ok
 
 
 def test_a_refused_sign_in_says_why_and_calls_no_api(call, api, issuer):
-    issuer.answer(Reply({"error": "invalid_client", "error_description": "fake:se+cret is wrong"}, 401))
+    issuer.answer(
+        Reply({"error": "invalid_client", "error_description": "fake:se+cret is wrong"}, 401)
+    )
     error = call(auth=issuer.auth).error
     assert "invalid_client" in error
     assert "se+cret" not in error

@@ -42,8 +42,14 @@ PLACES = {
     "JSON string": ({"method": "POST", "body": '{"q": "\\"{v}>"}'}, lambda r: r.json["q"][1:-1]),
     "JSON value": ({"method": "POST", "body": '{"q":{v}}'}, lambda r: r.json["q"]),
     "JSON key": ({"method": "POST", "body": '{"{v}": 1}'}, lambda r: next(iter(r.json))),
-    "XML text": ({"method": "POST", "body": "<a>{v}</a>"}, lambda r: ElementTree.fromstring(r.body).text or ""),
-    "XML attribute": ({"method": "POST", "body": "<a b='{v}'/>"}, lambda r: ElementTree.fromstring(r.body).get("b")),
+    "XML text": (
+        {"method": "POST", "body": "<a>{v}</a>"},
+        lambda r: ElementTree.fromstring(r.body).text or "",
+    ),
+    "XML attribute": (
+        {"method": "POST", "body": "<a b='{v}'/>"},
+        lambda r: ElementTree.fromstring(r.body).get("b"),
+    ),
     "CDATA": (
         {"method": "POST", "body": "<a><![CDATA[{v}]]></a>"},
         lambda r: ElementTree.fromstring(r.body).text or "",
@@ -80,7 +86,10 @@ def test_escaped_text_is_all_literal(text):
         ("{{city?:'a hint'}}", ("city", False, "a hint")),
         ("{city: ‘a hint’}", ("city", True, "a hint")),
         ("{city:“a hint”}", ("city", True, "a hint")),
-        ("{city:'the user's city, e.g. a/b?c=d&e#f'}", ("city", True, "the user's city, e.g. a/b?c=d&e#f")),
+        (
+            "{city:'the user's city, e.g. a/b?c=d&e#f'}",
+            ("city", True, "the user's city, e.g. a/b?c=d&e#f"),
+        ),
         ("${{price}}", ("price", True, "")),
         ("{शहर}", ("शहर", True, "")),
     ],
@@ -202,7 +211,9 @@ def test_an_enum_may_choose_the_server(call, api):
 
 
 def test_a_default_applies_before_optional_removal(call, api):
-    assert call(url="BASE/s?d={d?}&f={f?}", variables={"d": {"default": 3}, "f": {"default": False}}).ok
+    assert call(
+        url="BASE/s?d={d?}&f={f?}", variables={"d": {"default": 3}, "f": {"default": False}}
+    ).ok
     assert api.seen[0].target == "/s?d=3&f=false"
 
 
@@ -211,7 +222,10 @@ def test_the_schema_offers_neither_secrets_nor_hidden_variables():
         {
             "name": "Find it",
             "url": "https://a.example/{도시:'city'}?k=${KEY}&n={n}&d={day}&c={cursor?}",
-            "variables": {"n": {"type": "integer", "default": 3, "enum": [3, 5]}, "day": {"compute": "1"}},
+            "variables": {
+                "n": {"type": "integer", "default": 3, "enum": [3, 5]},
+                "day": {"compute": "1"},
+            },
             "pages": {"items": "data", "next": "null", "variable": "cursor"},
         }
     )
@@ -231,6 +245,9 @@ def test_the_schema_offers_neither_secrets_nor_hidden_variables():
 
 def test_tool_names_never_collide():
     names = ["a b", "a-b", "날씨", "환율", "2 go", "x" * 70 + "1", "x" * 70 + "2"]
-    made = [item.name for item in tools([from_table({"name": name, "url": "http://a.example"}) for name in names])]
+    made = [
+        item.name
+        for item in tools([from_table({"name": name, "url": "http://a.example"}) for name in names])
+    ]
     assert len(set(made)) == len(names)
     assert all(name.isascii() and name.isidentifier() and len(name) <= 64 for name in made)

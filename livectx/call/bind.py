@@ -12,7 +12,9 @@ from livectx.definition.variables import all_inputs
 from livectx.errors import ArgumentError
 
 
-async def bind(context: Context, arguments: Mapping[str, Any], message: str, engine: Engine) -> dict[str, Any]:
+async def bind(
+    context: Context, arguments: Mapping[str, Any], message: str, engine: Engine
+) -> dict[str, Any]:
     """Typed values by name. An optional variable that is unset has no entry."""
     variables = all_inputs(context)
     given = {unicodedata.normalize("NFC", str(name)): value for name, value in arguments.items()}
@@ -28,7 +30,9 @@ async def bind(context: Context, arguments: Mapping[str, Any], message: str, eng
     now = time.time() * 1000
     for item in _computed(context, variables):
         scope = {"placeholders": values, "message": message, "now": now}
-        assign(values, item, await engine.evaluate(item.spec.compute, f"compute of {item.name}", scope))
+        assign(
+            values, item, await engine.evaluate(item.spec.compute, f"compute of {item.name}", scope)
+        )
     _require(variables, values)
     return values
 
@@ -50,9 +54,15 @@ def _require(variables: list[Input], values: dict[str, Any]) -> None:
     missing = [item for item in variables if not item.optional and item.name not in values]
     for item in missing:
         if item.spec.compute:
-            raise ArgumentError(f"The compute expression of {item.name} gave no value. Check the values that it uses.")
+            raise ArgumentError(
+                f"The compute expression of {item.name} gave no value. Check the values that it uses."
+            )
         if item.hidden:
-            raise ArgumentError(f"{item.name} has no value for the first page. Give it a default, or add a ? to it.")
+            raise ArgumentError(
+                f"{item.name} has no value for the first page. Give it a default, or add a ? to it."
+            )
     if missing:
-        names = ", ".join(item.name + (f" ({item.description})" if item.description else "") for item in missing)
+        names = ", ".join(
+            item.name + (f" ({item.description})" if item.description else "") for item in missing
+        )
         raise ArgumentError(f"Missing a value for {names}.")

@@ -11,9 +11,17 @@ from livectx.definition.template import MARK, Hole, Secret, Template, parse
 from livectx.errors import ArgumentError
 from livectx.shrink import jsontext
 
-_JSON_TOKEN = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*+"|\x00[0-9]+\x01|[^"\x00\s{}\[\]:,]+|\S)|\s+', re.DOTALL)
+_JSON_TOKEN = re.compile(
+    r'\s*(?:"(?:[^"\\]|\\.)*+"|\x00[0-9]+\x01|[^"\x00\s{}\[\]:,]+|\S)|\s+', re.DOTALL
+)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_XML_ESCAPES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord('"'): "&quot;", ord("'"): "&apos;"}
+_XML_ESCAPES = {
+    ord("&"): "&amp;",
+    ord("<"): "&lt;",
+    ord(">"): "&gt;",
+    ord('"'): "&quot;",
+    ord("'"): "&apos;",
+}
 _XML_ESCAPES |= {code: f"&#{code};" for code in b"\t\n\r"}
 _CDATA = re.compile(r"(<!\[CDATA\[.*?\]\]>)", re.DOTALL)
 
@@ -51,7 +59,9 @@ def _check_charset(name: str, text: str, charset: str) -> None:
     try:
         text.encode(charset)
     except UnicodeError:
-        raise ArgumentError(f"{name} holds a character that the body's charset, {charset}, lacks.") from None
+        raise ArgumentError(
+            f"{name} holds a character that the body's charset, {charset}, lacks."
+        ) from None
 
 
 def _json(template: Template, filling: Filling) -> str:
@@ -59,7 +69,11 @@ def _json(template: Template, filling: Filling) -> str:
         return filling.text(hole, lambda text: json.dumps(text, ensure_ascii=False)[1:-1])
 
     def as_value(hole: Hole) -> str:
-        return f'"{in_string(hole)}"' if isinstance(hole, Secret) else jsontext.dumps(filling.values[hole.name])
+        return (
+            f'"{in_string(hole)}"'
+            if isinstance(hole, Secret)
+            else jsontext.dumps(filling.values[hole.name])
+        )
 
     kept: list[str] = []
     skip_comma = False
@@ -97,4 +111,6 @@ def _xml(template: Template, filling: Filling) -> str:
         return f"]]>{escaped(hole)}<![CDATA["
 
     pieces = _CDATA.split(template.skeleton)
-    return "".join(template.fill(piece, outside_cdata if i % 2 else escaped) for i, piece in enumerate(pieces))
+    return "".join(
+        template.fill(piece, outside_cdata if i % 2 else escaped) for i, piece in enumerate(pieces)
+    )

@@ -11,7 +11,9 @@ from livectx.call.transport import Received
 from livectx.errors import CallError
 from livectx.store.records import Response
 
-_BINARY_TYPE = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|zip|gzip|x-protobuf|vnd\.openxml)")
+_BINARY_TYPE = re.compile(
+    r"(image|audio|video|font)/(?!svg)|application/(pdf|zip|gzip|x-protobuf|vnd\.openxml)"
+)
 _BINARY_TEXT = re.compile(r"[\x00-\x06]|^%PDF-")
 _JSON_START = re.compile(rb"\s*[{\[]")
 _ADVICE = {
@@ -33,7 +35,9 @@ def media_type(headers: dict[str, str]) -> str:
 
 def decode(received: Received, mask: Mask) -> Response:
     response, body = received.response, received.body
-    headers = {mask(name): mask(value) for name, value in response.headers.items() if name != "set-cookie"}
+    headers = {
+        mask(name): mask(value) for name, value in response.headers.items() if name != "set-cookie"
+    }
     charset = http_content_type_encoding(headers.get("content-type"))
     if not charset and not _JSON_START.match(body):
         charset = html_body_declared_encoding(body)
@@ -54,6 +58,9 @@ def check_status(response: Response) -> None:
         return
     start = " ".join(response.text[:2000].split())
     said = f": {start[:500]}{'…' if len(start) > 500 else ''}" if start else ""
-    advice = _ADVICE.get(response.status, "The fault is the API's; try again later." if response.status >= 500 else "")
+    advice = _ADVICE.get(
+        response.status,
+        "The fault is the API's; try again later." if response.status >= 500 else "",
+    )
     status = f"HTTP {response.status} {codes.get_reason_phrase(response.status)}".strip()
     raise CallError(f"{status}{said}\n{advice}".strip())

@@ -43,7 +43,11 @@ class Filling:
 
     def text(self, hole: Hole, escape: Escape = str, secret: Escape | None = None) -> str:
         if isinstance(hole, Secret):
-            return f"${{{hole.name}}}" if self.secrets is None else (secret or escape)(self.secrets[hole.name])
+            return (
+                f"${{{hole.name}}}"
+                if self.secrets is None
+                else (secret or escape)(self.secrets[hole.name])
+            )
         value = self.values.get(hole.name, "")
         if not isinstance(value, list):
             return escape(as_text(value))
@@ -53,7 +57,9 @@ class Filling:
 
     def in_url(self, template: Template, piece: str, secret: Escape = percent_once) -> str:
         return template.fill(
-            piece, lambda hole: self.text(hole, self.percent, secret), lambda text: url_literal(text, self.charset)
+            piece,
+            lambda hole: self.text(hole, self.percent, secret),
+            lambda text: url_literal(text, self.charset),
         )
 
     def pairs(self, template: Template, text: str, secret: Escape = percent_once) -> list[str]:
@@ -65,7 +71,11 @@ class Filling:
             if self.is_unset(whole) or self.is_unset(template.whole(key)):
                 continue
             items = self.values[whole.name] if isinstance(whole, Slot) else None
-            if whole and isinstance(items, list) and not (items and self.variables[whole.name].separator):
+            if (
+                whole
+                and isinstance(items, list)
+                and not (items and self.variables[whole.name].separator)
+            ):
                 start = self.in_url(template, key, secret) + "=" if equals else ""
                 pairs += [start + self.percent(as_text(item)) for item in items]
             else:

@@ -11,7 +11,14 @@ import httpx
 
 from livectx import network
 from livectx.call.mask import Mask
-from livectx.call.transport import MAX_BYTES, ConnectionFailed, Connections, NotSent, Received, build
+from livectx.call.transport import (
+    MAX_BYTES,
+    ConnectionFailed,
+    Connections,
+    NotSent,
+    Received,
+    build,
+)
 from livectx.errors import CallError, RefusedError
 from livectx.store.records import Request
 
@@ -30,7 +37,9 @@ def parse_url(text: str) -> httpx.URL:
             return url
     except (httpx.InvalidURL, ValueError):
         pass
-    raise CallError("The URL is not valid. It needs https:// or http://, a host name, and any port as a number.")
+    raise CallError(
+        "The URL is not valid. It needs https:// or http://, a host name, and any port as a number."
+    )
 
 
 def origin(url: httpx.URL) -> tuple[str, str, int | None]:
@@ -70,7 +79,12 @@ class Fetcher:
             await asyncio.sleep(pause)
 
     async def _follow(self, request: Request, count: Callable[[int], None]) -> Received:
-        method, url, headers, body = request.method, parse_url(request.url), request.headers, request.body
+        method, url, headers, body = (
+            request.method,
+            parse_url(request.url),
+            request.headers,
+            request.body,
+        )
         endpoint = origin(url)
         for _ in range(REDIRECTS + 1):
             if is_endpoint := origin(url) == endpoint:
@@ -89,7 +103,9 @@ class Fetcher:
                 headers, body = {}, ""
             if response.status_code in (301, 302, 303):
                 method, body = "GET", ""
-                headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
+                headers = {
+                    name: value for name, value in headers.items() if name.lower() != "content-type"
+                }
             url = target
         raise CallError(
             f"The API redirected more than {REDIRECTS} times. Check the URL; it may lead to a sign-in page."
@@ -100,7 +116,11 @@ class Fetcher:
             self._cookies.set_cookie_header(request)
         received = await self._connections.exchange(request, self._ca_file, self._room)
         self._room -= len(received.body)
-        if cookies and received.response.has_redirect_location and "set-cookie" in received.response.headers:
+        if (
+            cookies
+            and received.response.has_redirect_location
+            and "set-cookie" in received.response.headers
+        ):
             self._cookies = self._cookies or httpx.Cookies()
             self._cookies.extract_cookies(received.response)
         return received
@@ -109,17 +129,27 @@ class Fetcher:
         try:
             target = parse_url(str(url.join(location)))
         except (httpx.InvalidURL, ValueError, CallError):
-            raise CallError("The API redirected to something that is not an http or https address.") from None
+            raise CallError(
+                "The API redirected to something that is not an http or https address."
+            ) from None
         if origin(target) == origin(url):
             return target
-        upgraded = (url.scheme, url.port) == ("http", None) and origin(target) == ("https", url.host, None)
+        upgraded = (url.scheme, url.port) == ("http", None) and origin(target) == (
+            "https",
+            url.host,
+            None,
+        )
         if not upgraded and self.mask(str(target)) != str(target):
             raise CallError(
                 f"The API redirected to {target.netloc.decode()} with a secret in the address, which was not followed. "
                 "If you trust that server, put it in the URL."
             )
-        if await asyncio.to_thread(lambda: network.is_private(target.host) and not network.is_private(url.host)):
-            raise CallError(f"The API redirected from a public address to a private one ({target.host}): refused.")
+        if await asyncio.to_thread(
+            lambda: network.is_private(target.host) and not network.is_private(url.host)
+        ):
+            raise CallError(
+                f"The API redirected from a public address to a private one ({target.host}): refused."
+            )
         return target
 
 

@@ -36,16 +36,22 @@ class Engine:
         self._starting = asyncio.Lock()
         self._warming: asyncio.Future[None] | None = None
 
-    async def function(self, code: str, scope: Mapping[str, Any], data: Data, console: list[str]) -> str:
+    async def function(
+        self, code: str, scope: Mapping[str, Any], data: Data, console: list[str]
+    ) -> str:
         """The text that a processing function gives. What it logs is added to `console`."""
         return await self._run(code, "function", "The processing function", scope, data, console)
 
-    async def expression(self, code: str, label: str, scope: Mapping[str, Any], data: Data | None = None) -> str:
+    async def expression(
+        self, code: str, label: str, scope: Mapping[str, Any], data: Data | None = None
+    ) -> str:
         """An expression's value as JSON; empty for `undefined`."""
         code = code.rstrip().rstrip(";")
         return await self._run(code, "expression", f"The expression for {label}", scope, data, [])
 
-    async def evaluate(self, code: str, label: str, scope: Mapping[str, Any], data: Data | None = None) -> Any:
+    async def evaluate(
+        self, code: str, label: str, scope: Mapping[str, Any], data: Data | None = None
+    ) -> Any:
         """An expression's value; None for `undefined`."""
         return jsontext.loads(await self.expression(code, label, scope, data) or "null")
 
@@ -67,15 +73,28 @@ class Engine:
         self._idle.clear()
 
     async def _run(
-        self, code: str, kind: str, who: str, scope: Mapping[str, Any], data: Data | None, console: list[str]
+        self,
+        code: str,
+        kind: str,
+        who: str,
+        scope: Mapping[str, Any],
+        data: Data | None,
+        console: list[str],
     ) -> str:
-        job = {"code": code, "kind": kind, "scope": jsontext.dumps(scope), "json": data.is_json if data else None}
+        job = {
+            "code": code,
+            "kind": kind,
+            "scope": jsontext.dumps(scope),
+            "json": data.is_json if data else None,
+        }
         payload = data.text.encode() if data else b""
         async with self._slots:
             worker = await self._take()
             reusable = False
             try:
-                head, _, text = (await _supervise(worker, json.dumps(job).encode(), payload, who)).partition(b"\n")
+                head, _, text = (
+                    await _supervise(worker, json.dumps(job).encode(), payload, who)
+                ).partition(b"\n")
                 reply = json.loads(head)
                 reusable = len(payload) + len(text) < _RETIRE_AFTER_BYTES
             finally:
@@ -85,7 +104,11 @@ class Engine:
                     await self._retire(worker)
         console += reply["console"]
         if reply.get("error"):
-            where = f" on line {min(reply['line'], code.count(chr(10)) + 1)}" if reply.get("line") else ""
+            where = (
+                f" on line {min(reply['line'], code.count(chr(10)) + 1)}"
+                if reply.get("line")
+                else ""
+            )
             raise CallError(f"{who} failed{where}: {reply['error']}")
         return text.decode()
 
@@ -106,7 +129,9 @@ class Engine:
         return None
 
     async def _start(self) -> asyncio.subprocess.Process:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("LIVECTX_")}
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("LIVECTX_")
+        }
         pipe = asyncio.subprocess.PIPE
         worker = None
         try:
@@ -146,7 +171,9 @@ async def _receive(worker: asyncio.subprocess.Process) -> bytes:
     return await worker.stdout.readexactly(length)
 
 
-async def _supervise(worker: asyncio.subprocess.Process, job: bytes, payload: bytes, who: str) -> bytes:
+async def _supervise(
+    worker: asyncio.subprocess.Process, job: bytes, payload: bytes, who: str
+) -> bytes:
     assert worker.stdin
     worker.stdin.writelines([_LENGTH.pack(len(job)), job, _LENGTH.pack(len(payload)), payload])
     reply = asyncio.ensure_future(_receive(worker))
@@ -156,7 +183,9 @@ async def _supervise(worker: asyncio.subprocess.Process, job: bytes, payload: by
     try:
         while not (await asyncio.wait([reply], timeout=0.05))[0]:
             if time.monotonic() - started > SECONDS:
-                raise CallError(f"{who} ran for more than {SECONDS} seconds and was stopped. Look for an endless loop.")
+                raise CallError(
+                    f"{who} ran for more than {SECONDS} seconds and was stopped. Look for an endless loop."
+                )
             if _memory(worker.pid) > allowed:
                 raise too_much_memory
         return reply.result()
@@ -170,7 +199,9 @@ def _memory(pid: int) -> int:
     import psutil
 
     try:
-        process = psutil.Process(pid)  # on Windows, a virtual environment's python.exe runs the real one as its child
+        process = psutil.Process(
+            pid
+        )  # on Windows, a virtual environment's python.exe runs the real one as its child
         family = [process, *process.children()] if sys.platform == "win32" else [process]
         return sum(member.memory_info().rss for member in family)
     except psutil.Error:

@@ -13,7 +13,9 @@ SHORTEST = 8
 
 _MARKER = re.compile(r"\*\*\*([A-Z0-9_]+)\*\*\*")
 # A marker in place of a JSON number needs quotes. Strings are matched so as to be passed over.
-_BARE_MARKER = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?<![\w.+-])([\d.-]*+\*\*\*[A-Z0-9_]+\*\*\*[\d.eE+-]*)')
+_BARE_MARKER = re.compile(
+    r'"(?:[^"\\]|\\.)*+"?|(?<![\w.+-])([\d.-]*+\*\*\*[A-Z0-9_]+\*\*\*[\d.eE+-]*)'
+)
 # A letter or digit, needlessly escaped. Only text that holds one can hide a secret's plain run of them.
 _ESCAPED_LETTER = re.compile(r"(?i)\\u00(?:3\d|[46][1-9a-f]|[57][\da])")
 _PERCENT_LETTER = re.compile(r"(?i)%(?:3\d|[46][1-9a-f]|[57][\da])")
@@ -31,18 +33,24 @@ class Mask:
     def add(self, name: str, value: str) -> None:
         if (name, value) not in self._secrets:
             self._secrets.append((name, value))
-            self._secrets.sort(key=lambda secret: -len(secret[1]))  # one secret may be the start of another
+            self._secrets.sort(
+                key=lambda secret: -len(secret[1])
+            )  # one secret may be the start of another
 
     def __call__(self, text: str) -> str:
         if not self._secrets:
             return text
-        disguised = ("\\" in text and _ESCAPED_LETTER.search(text)) or ("%" in text and _PERCENT_LETTER.search(text))
+        disguised = ("\\" in text and _ESCAPED_LETTER.search(text)) or (
+            "%" in text and _PERCENT_LETTER.search(text)
+        )
         for name, value in self._secrets:
             for form, anchor in _forms(value):
                 if disguised or anchor in text:
                     text, found = _pattern(form).subn(f"***{name}***", text)
                     if found and form.isdecimal() and text[:200].lstrip().startswith(("{", "[")):
-                        text = _BARE_MARKER.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], text)
+                        text = _BARE_MARKER.sub(
+                            lambda part: f'"{part[1]}"' if part[1] else part[0], text
+                        )
         return text
 
 
@@ -63,14 +71,20 @@ def _plain_forms(value: str) -> Iterator[str]:
     yield value
     yield unquote(value)
     yield value.encode().decode("latin-1")  # a header, as many servers read it
-    token = re.sub(r"(?i)^(bearer|basic|token) +|^[a-z][\w-]* +(?=\S*\d|\S{16})", "", value)  # without its scheme
+    token = re.sub(
+        r"(?i)^(bearer|basic|token) +|^[a-z][\w-]* +(?=\S*\d|\S{16})", "", value
+    )  # without its scheme
     yield token
     yield from re.findall(r'=\s*"([^"]{16,})"', value)
     yield unquote(token).rstrip("=")
     if re.fullmatch(r"[0-9A-Fa-f-]+", token):
         yield from (token.lower(), token.upper())
     if re.fullmatch(r"[\w-]+=[^;]+(;\s*[\w.-]+=[^;]*)*;?", value):  # cookies
-        yield from (cookie.partition("=")[2] for cookie in value.split(";") if len(cookie.partition("=")[2]) >= 16)
+        yield from (
+            cookie.partition("=")[2]
+            for cookie in value.split(";")
+            if len(cookie.partition("=")[2]) >= 16
+        )
     try:
         pair = base64.b64decode(token, validate=True).decode()
     except (binascii.Error, ValueError):
@@ -103,7 +117,12 @@ def _spellings(character: str) -> str:
     ]
     literal = re.escape(character)
     if not (character.isascii() and character.isalnum()):
-        entity = "|".join(name[:-1] for name, text in html5.items() if text == character and name[-1] == ";") or "#x?"
+        entity = (
+            "|".join(
+                name[:-1] for name, text in html5.items() if text == character and name[-1] == ";"
+            )
+            or "#x?"
+        )
         escapes.append(rf"(?:&|\\u0026)(?:amp;)?(?:#0*{code}|#x0*{code:x}|{entity});")
         escapes.append(r"\\{1,3}" + _SHORT_ESCAPES.get(character, literal))
         escapes += {" ": [r"\+"], "+": [" ", "%20"], '"': ['""']}.get(character, [])

@@ -31,7 +31,10 @@ class Client:
 
     @classmethod
     def of(cls, auth: Auth, filling: Filling) -> "Client":
-        texts = (fill_plain(text, filling).strip() for text in (auth.client_id, auth.client_secret, auth.scope))
+        texts = (
+            fill_plain(text, filling).strip()
+            for text in (auth.client_id, auth.client_secret, auth.scope)
+        )
         return cls(render_url(split(auth.token_url.strip()), filling), *texts)
 
 
@@ -51,7 +54,9 @@ class Tokens:
     async def get(self, client: Client, fetcher: Fetcher, rejected: str = "") -> str:
         """A token that is neither about to expire nor the `rejected` one. Calls that run together share one fetch."""
         grant = self._grants[client]
-        fetcher.mask.add("OAUTH_CLIENT", basic_credentials(quote_plus(client.id), quote_plus(client.secret)))
+        fetcher.mask.add(
+            "OAUTH_CLIENT", basic_credentials(quote_plus(client.id), quote_plus(client.secret))
+        )
         async with grant.lock:
             if grant.token:
                 fetcher.mask.add(TOKEN, grant.token)
@@ -64,13 +69,20 @@ class Tokens:
 async def _renew(client: Client, grant: _Grant, fetcher: Fetcher) -> None:
     asked_at = time.time()
     status, answer = await _ask(client, fetcher, in_body=grant.in_body)
-    if status in (400, 401) and answer.get("error") not in ("invalid_scope", "unsupported_grant_type"):
+    if status in (400, 401) and answer.get("error") not in (
+        "invalid_scope",
+        "unsupported_grant_type",
+    ):
         other_status, other = await _ask(client, fetcher, in_body=not grant.in_body)
         if other_status == 200:
             status, answer, grant.in_body = other_status, other, not grant.in_body
     token = answer.get("access_token")
-    if status != 200 or not (isinstance(token, str) and token.isascii() and token.isprintable() and token):
-        reason = ": ".join(str(answer[key]) for key in ("error", "error_description") if key in answer)
+    if status != 200 or not (
+        isinstance(token, str) and token.isascii() and token.isprintable() and token
+    ):
+        reason = ": ".join(
+            str(answer[key]) for key in ("error", "error_description") if key in answer
+        )
         said = f" ({fetcher.mask(reason)[:300]})" if reason else " and no access token"
         raise CallError(
             f"Sign-in failed: the token URL answered HTTP {status}{said}. "
@@ -89,7 +101,9 @@ async def _ask(client: Client, fetcher: Fetcher, *, in_body: bool) -> tuple[int,
     if in_body:
         form |= {"client_id": client.id, "client_secret": client.secret}
     else:
-        headers["Authorization"] = f"Basic {basic_credentials(quote_plus(client.id), quote_plus(client.secret))}"
+        headers["Authorization"] = (
+            f"Basic {basic_credentials(quote_plus(client.id), quote_plus(client.secret))}"
+        )
     try:
         received = await fetcher.fetch(
             Request("POST", client.token_url, headers, urlencode(form)), count=lambda _: None

@@ -66,7 +66,9 @@ class Pipeline:
         self._engine = Engine()
         self._in_flight: dict[str, asyncio.Future[Result | None]] = {}
 
-    async def call(self, context: Context, arguments: Mapping[str, Any], options: CallOptions) -> Result:
+    async def call(
+        self, context: Context, arguments: Mapping[str, Any], options: CallOptions
+    ) -> Result:
         """Make and log a call. A failure is a result; only an unusable workspace raises."""
         with self._store.db.read():
             pass  # a log that cannot be opened stops the call before anything is sent
@@ -103,7 +105,9 @@ class Pipeline:
         _mask_console(call)
         return call.result
 
-    async def shown_request(self, context: Context, arguments: Mapping[str, Any], message: str = "") -> Request:
+    async def shown_request(
+        self, context: Context, arguments: Mapping[str, Any], message: str = ""
+    ) -> Request:
         """The request that these arguments would make, secrets by name. Raises CallError."""
         return _shown(context, await bind(context, arguments, message, self._engine))
 
@@ -120,7 +124,10 @@ class Pipeline:
             chat_id=options.chat_id,
             at=time.time(),
         )
-        found = {name: context.pasted.get(name) or self._store.secrets.get(name) for name in secret_names(context)}
+        found = {
+            name: context.pasted.get(name) or self._store.secrets.get(name)
+            for name in secret_names(context)
+        }
         secrets = {name: value for name, value in found.items() if value}
         return _Call(context, options, result, mask=Mask(secrets), secrets=secrets)
 
@@ -139,7 +146,9 @@ class Pipeline:
                 f"`livectx secret set {missing[0]}`, or as LIVECTX_SECRET_{missing[0]} in the environment."
             )
         request = (
-            render(context, Filling(call.values, context.variables, call.secrets)) if _signs_in(context) else shown
+            render(context, Filling(call.values, context.variables, call.secrets))
+            if _signs_in(context)
+            else shown
         )
         await _approve(call, result.request)
         if not context.cache_seconds:
@@ -159,13 +168,25 @@ class Pipeline:
 
         if credentials := re.fullmatch(r"Basic (\S+)", request.headers.get("Authorization", "")):
             call.mask.add("BASIC_AUTH", credentials[1])
-        fetcher = Fetcher(self._connections, self._store.settings.get().ca_file, call.mask, context.timeout_seconds)
-        source = Source(context, call.values, call.secrets, fetcher, self._tokens, self._engine, count, result)
+        fetcher = Fetcher(
+            self._connections,
+            self._store.settings.get().ca_file,
+            call.mask,
+            context.timeout_seconds,
+        )
+        source = Source(
+            context, call.values, call.secrets, fetcher, self._tokens, self._engine, count, result
+        )
         await self._finish(call, _labelled(await source.get(request), call))
 
     async def _through_cache(self, call: _Call, request: Request) -> None:
         context, result = call.context, call.result
-        paging = context.pages and [context.pages, context.read_as, context.fail_if, jsontext.dumps(call.values)]
+        paging = context.pages and [
+            context.pages,
+            context.read_as,
+            context.fail_if,
+            jsontext.dumps(call.values),
+        ]
         key = _digest([result.context_id, request, call.secrets, context.auth, paging])
         while not call.options.fresh:
             response = self._store.cache.get(key, context.cache_seconds)
@@ -201,7 +222,9 @@ class Pipeline:
         return None
 
     async def _replay(self, call: _Call) -> None:
-        if not (response := self._store.bodies.recording(call.result.context_id, _replay_key(call))):
+        if not (
+            response := self._store.bodies.recording(call.result.context_id, _replay_key(call))
+        ):
             raise RefusedError(
                 "Replay is on, and there is no recording for these values and none pinned. "
                 "Turn Replay off to call the API, or pin a response in the Playground."
@@ -214,7 +237,11 @@ class Pipeline:
         await self._finish(call, response)
 
     async def _finish(self, call: _Call, response: Response) -> None:
-        call.result.response, call.result.status, call.result.raw_bytes = response, response.status, response.size
+        call.result.response, call.result.status, call.result.raw_bytes = (
+            response,
+            response.status,
+            response.size,
+        )
         await process.finish(call.context, call.result, call.values, self._engine, call.mask)
 
     def _log(self, call: _Call) -> None:
@@ -233,7 +260,9 @@ async def _approve(call: _Call, request: Request) -> None:
         asked_at = time.perf_counter()
         try:
             if not await options.approve(request):
-                raise RefusedError("The user declined this call. Do not try it again unless they ask.")
+                raise RefusedError(
+                    "The user declined this call. Do not try it again unless they ask."
+                )
         finally:
             call.started += time.perf_counter() - asked_at
     elif context.confirm and context.mode == "pull" and options.caller in ("chat", "mcp"):
@@ -248,7 +277,9 @@ def _signs_in(context: Context) -> bool:
 def _shown(context: Context, values: dict[str, Any]) -> Request:
     request = render(context, Filling(values, context.variables, None))
     if context.auth and context.auth.type == "oauth2":
-        return replace(request, headers=request.headers | {"Authorization": f"Bearer ***{TOKEN}***"})
+        return replace(
+            request, headers=request.headers | {"Authorization": f"Bearer ***{TOKEN}***"}
+        )
     return request
 
 
@@ -282,15 +313,25 @@ def _mask_console(call: _Call) -> None:
 
 def _labelled(response: Response, call: _Call) -> Response:
     """The response, marked as the answer to this call's values."""
-    return replace(response, variables=jsontext.dumps(call.result.variables), replay_key=_replay_key(call))
+    return replace(
+        response, variables=jsontext.dumps(call.result.variables), replay_key=_replay_key(call)
+    )
 
 
 def _replay_key(call: _Call) -> str:
     """The same for the same templates and values, leaving out values that are computed from the time."""
     context = call.context
-    dated = [name for name, spec in context.variables.items() if re.search(r"\b(now|Date)\b", spec.compute)]
-    values = sorted((name, jsontext.dumps(value)) for name, value in call.values.items() if name not in dated)
-    return _digest([context.method, context.url, context.headers, context.body, context.pages, values])[:24]
+    dated = [
+        name
+        for name, spec in context.variables.items()
+        if re.search(r"\b(now|Date)\b", spec.compute)
+    ]
+    values = sorted(
+        (name, jsontext.dumps(value)) for name, value in call.values.items() if name not in dated
+    )
+    return _digest(
+        [context.method, context.url, context.headers, context.body, context.pages, values]
+    )[:24]
 
 
 def _digest(parts: object) -> str:

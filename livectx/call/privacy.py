@@ -19,12 +19,17 @@ def is_private(context: Context) -> bool:
     """It uses a secret, or its address is not known to be public. May block on DNS."""
     if secret_names(context):
         return True
-    return any(name != samples.HOST and network.is_private(name) is not False for name in _host_names(context))
+    return any(
+        name != samples.HOST and network.is_private(name) is not False
+        for name in _host_names(context)
+    )
 
 
 def _host_names(context: Context) -> set[str]:
     address = split(context.url)
-    slots = [hole.name for hole in address.template.holes_in(address.origin) if isinstance(hole, Slot)]
+    slots = [
+        hole.name for hole in address.template.holes_in(address.origin) if isinstance(hole, Slot)
+    ]
     choices = [context.variables.get(name, Variable()).enum or [""] for name in slots]
     names = set()
     for choice in islice(product(*choices), 64):
@@ -34,5 +39,7 @@ def _host_names(context: Context) -> set[str]:
             name = urlsplit(origin).hostname or ""
         except ValueError:
             name = ""
-        names.add(name.rpartition("*")[2].partition(".")[2] if "*" in name else name)  # a free label: judge its parent
+        names.add(
+            name.rpartition("*")[2].partition(".")[2] if "*" in name else name
+        )  # a free label: judge its parent
     return names

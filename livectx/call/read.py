@@ -43,7 +43,9 @@ def read(response: Response, read_as: Format) -> Data:
         from livectx.call.read_csv import read_csv
 
         return Data(jsontext.dumps(read_csv(text)), is_json=True)
-    if (STRUCTURE.match(text) or "json" in media_type(response.headers)) and (minified := as_json(text)):
+    if (STRUCTURE.match(text) or "json" in media_type(response.headers)) and (
+        minified := as_json(text)
+    ):
         return Data(minified, is_json=True)
     return Data(text, is_json=False)
 
@@ -67,8 +69,14 @@ def suggest_format(response: Response) -> Format:
     if response.pages or STRUCTURE.match(start):
         return "auto"
     if start.startswith("<"):
-        is_page = re.search(r"<!doctype html|<html[\s>]", start[:600]) and not re.search(r"<(rss|feed)[\s>]", start)
-        return "html" if is_page or (kind == "text/html" and not start.startswith(("<?xml", "<rss"))) else "xml"
+        is_page = re.search(r"<!doctype html|<html[\s>]", start[:600]) and not re.search(
+            r"<(rss|feed)[\s>]", start
+        )
+        return (
+            "html"
+            if is_page or (kind == "text/html" and not start.startswith(("<?xml", "<rss")))
+            else "xml"
+        )
     lines = start.splitlines()[:-1][:10]
     counts = [{line.count(mark) for line in lines} for mark in ",;\t"]
     tabular = len(lines) > 1 and any(len(count) == 1 and 0 not in count for count in counts)

@@ -32,20 +32,30 @@ def read_csv(text: str) -> list[dict[str, str]]:
     except CallError:
         if delimiter != "\t":
             raise
-        return _table(text, delimiter, quoted=False)  # in plain TSV, a quote is a character like any other
+        return _table(
+            text, delimiter, quoted=False
+        )  # in plain TSV, a quote is a character like any other
 
 
 def _delimiter(text: str, marks: str) -> str:
     """The one that gives the largest share of the first rows one width."""
     starts = {mark: list(_filled(_start(text, mark))) for mark in marks}
-    shares = {mark: agreeing / len(rows) for mark, rows in starts.items() if (agreeing := _table_shape(rows)[0])}
+    shares = {
+        mark: agreeing / len(rows)
+        for mark, rows in starts.items()
+        if (agreeing := _table_shape(rows)[0])
+    }
     return max(shares, key=shares.__getitem__, default=",")
 
 
 def _table(text: str, delimiter: str, *, quoted: bool) -> list[dict[str, str]]:
     quote = '"' if quoted else None
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        quotechar=quote,
+        skipinitialspace=True,
+        strict=True,
     )
     try:
         rows = _filled(islice(reader, _rows_above_header(_start(text, delimiter)), None))
@@ -58,7 +68,9 @@ def _table(text: str, delimiter: str, *, quoted: bool) -> list[dict[str, str]]:
                 raise csv.Error(f"it has {len(row)} values, but the header has {len(names)}")
             table.append(dict(zip(names, row + [""] * (len(names) - len(row)), strict=False)))
             if len(table) * size > MAX_GROWTH:  # every row repeats the header's names
-                raise CallError(f"As a list of rows, this CSV is over {MAX_GROWTH // 10**6} MB. Read it as text.")
+                raise CallError(
+                    f"As a list of rows, this CSV is over {MAX_GROWTH // 10**6} MB. Read it as text."
+                )
     except csv.Error as error:
         raise CallError(
             f"Line {reader.line_num} of the CSV cannot be read: {error}. Check its quotes and separators."
@@ -75,14 +87,18 @@ def _filled(rows: Iterable[list[str]]) -> Iterator[list[str]]:
 
 
 def _start(text: str, delimiter: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(text[:200_000], newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(
+        io.StringIO(text[:200_000], newline=""), delimiter=delimiter, skipinitialspace=True
+    )
     return list(islice(rows, 200))
 
 
 def _table_shape(rows: list[list[str]]) -> tuple[int, int]:
     """How many of the rows agree on a width of two or more, and that width."""
     widths = Counter(map(len, _filled(rows)))
-    agreeing, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+    agreeing, width = max(
+        ((count, width) for width, count in widths.items() if width > 1), default=(0, 1)
+    )
     return (agreeing, width) if agreeing * 2 >= min(widths.total(), 10) else (0, 1)
 
 
@@ -98,8 +114,14 @@ def _rows_above_header(rows: list[list[str]]) -> int:
         elif _used(row) == 1:  # but `city,` over `Seoul,9` is a header with a name left out
             is_above = not (len(row) == width == 2 and below and _NUMBER.fullmatch(below[0][-1]))
         else:
-            wider = next((at for at in range(number, len(rows)) if _used(rows[at]) > _used(row)), number)
-            is_above = len(row) < width and not all(map(_used, rows[number:wider])) and len(rows[wider]) == width
+            wider = next(
+                (at for at in range(number, len(rows)) if _used(rows[at]) > _used(row)), number
+            )
+            is_above = (
+                len(row) < width
+                and not all(map(_used, rows[number:wider]))
+                and len(rows[wider]) == width
+            )
         if not is_above:
             return number
     return 0

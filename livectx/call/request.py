@@ -27,11 +27,16 @@ def render(context: Context, filling: Filling) -> Request:
     if body and not context.header("Content-Type"):
         headers["Content-Type"] = CONTENT_TYPES[body_kind(context)]
     if context.auth and context.auth.type == "basic":
-        user, password = fill_plain(context.auth.user, filling), fill_plain(context.auth.password, filling)
+        user, password = (
+            fill_plain(context.auth.user, filling),
+            fill_plain(context.auth.password, filling),
+        )
         headers["Authorization"] = _basic(user, password, filling)
     elif address.user and not context.header("Authorization"):
         user, _, password = address.user.partition(":")
-        user, password = (unquote(filling.in_url(address.template, piece)) for piece in (user, password))
+        user, password = (
+            unquote(filling.in_url(address.template, piece)) for piece in (user, password)
+        )
         headers["Authorization"] = _basic(user, password, filling)
     return Request(context.method, render_url(address, filling), headers, body)
 
@@ -46,14 +51,20 @@ def basic_credentials(user: str, password: str) -> str:
 
 
 def _basic(user: str, password: str, filling: Filling) -> str:
-    return f"Basic <{user}:{password}>" if filling.secrets is None else f"Basic {basic_credentials(user, password)}"
+    return (
+        f"Basic <{user}:{password}>"
+        if filling.secrets is None
+        else f"Basic {basic_credentials(user, password)}"
+    )
 
 
 def render_url(address: Address, filling: Filling) -> str:
     query = "&".join(filling.pairs(address.template, address.query)) if address.query else ""
     url = _origin(address, filling) + _path(address, filling) + (f"?{query}" if query else "")
     if len(url) > _LONGEST_URL:
-        longest = max(filling.values, key=lambda name: len(str(filling.values[name])), default="The URL")
+        longest = max(
+            filling.values, key=lambda name: len(str(filling.values[name])), default="The URL"
+        )
         raise ArgumentError(f"{longest} is too long for a URL. Send it in the body of a POST.")
     return url
 
@@ -63,9 +74,15 @@ def _origin(address: Address, filling: Filling) -> str:
         text = filling.text(hole)
         if isinstance(hole, Secret):
             return text.rstrip("/") if address.path else text
-        if filling.variables.get(hole.name, Variable()).enum or filling.is_unset(hole) or _LABEL.fullmatch(text):
+        if (
+            filling.variables.get(hole.name, Variable()).enum
+            or filling.is_unset(hole)
+            or _LABEL.fullmatch(text)
+        ):
             return text
-        raise ArgumentError(f"{hole.name} is part of the host name, so it can hold only letters, digits and dashes.")
+        raise ArgumentError(
+            f"{hole.name} is part of the host name, so it can hold only letters, digits and dashes."
+        )
 
     return address.template.fill(address.origin, fill).replace("://.", "://")
 
@@ -78,7 +95,9 @@ def _path(address: Address, filling: Filling) -> str:
         if slots and not text and all(slot.optional for slot in slots):
             continue
         if slots and unquote(text) in ("", ".", ".."):
-            raise ArgumentError(f"{slots[0].name} is part of the URL's path, so it cannot be empty, '.' or '..'.")
+            raise ArgumentError(
+                f"{slots[0].name} is part of the URL's path, so it cannot be empty, '.' or '..'."
+            )
         segments.append(text)
     return "/".join(segments)
 
@@ -94,10 +113,14 @@ def _headers(context: Context, filling: Filling) -> dict[str, str]:
         for hole in template.holes:
             part = filling.text(hole)
             if _NOT_IN_HEADER.search(part):
-                raise ArgumentError(f"{hole.name} holds a line break or a control character, which no header can.")
+                raise ArgumentError(
+                    f"{hole.name} holds a line break or a control character, which no header can."
+                )
             at_start = part.startswith((" ", "\t")) and filled.startswith(part)
             if at_start or (part.endswith((" ", "\t")) and filled.endswith(part)):
-                raise ArgumentError(f"{hole.name} starts or ends with a space, which a header would lose.")
+                raise ArgumentError(
+                    f"{hole.name} starts or ends with a space, which a header would lose."
+                )
         if _NOT_IN_HEADER.search(value):
             raise ArgumentError(f"The header {name} holds a line break. Write it on one line.")
         headers[name] = value

@@ -60,7 +60,11 @@ class Source:
         seconds = self.context.timeout_seconds
         try:
             async with asyncio.timeout(seconds):
-                return await (self._pages(request, self.context.pages) if self.context.pages else self._one(request))
+                return await (
+                    self._pages(request, self.context.pages)
+                    if self.context.pages
+                    else self._one(request)
+                )
         except TimeoutError:
             raise CallError(
                 f"Timed out: the API did not finish within {seconds:g} seconds. Try again, or raise timeout_seconds."
@@ -71,7 +75,9 @@ class Source:
         if auth and auth.type == "oauth2":
             client = Client.of(auth, Filling({}, {}, self.secrets))
             for rejected in (False, True):
-                self.token = await self.tokens.get(client, self.fetcher, self.token if rejected else "")
+                self.token = await self.tokens.get(
+                    client, self.fetcher, self.token if rejected else ""
+                )
                 headers = request.headers | {"Authorization": f"Bearer {self.token}"}
                 received = await self.fetcher.fetch(replace(request, headers=headers), self.count)
                 if received.response.status_code != 401:
@@ -79,8 +85,13 @@ class Source:
         else:
             received = await self.fetcher.fetch(request, self.count)
         self.address = received.response.request.url
-        self.result.status, self.result.raw_bytes = received.response.status_code, len(received.body)
-        self.result.response = await process.offloaded(len(received.body), decode, received, self.fetcher.mask)
+        self.result.status, self.result.raw_bytes = (
+            received.response.status_code,
+            len(received.body),
+        )
+        self.result.response = await process.offloaded(
+            len(received.body), decode, received, self.fetcher.mask
+        )
         check_status(self.result.response)
         return self.result.response
 
@@ -99,7 +110,9 @@ class Source:
                 break
             if pages.variable:
                 values = self._with_cursor(values, pages.variable, following)
-                request = render(self.context, Filling(values, self.context.variables, self.secrets))
+                request = render(
+                    self.context, Filling(values, self.context.variables, self.secrets)
+                )
             else:
                 request = replace(first, url=self._link(first, as_text(following)))
             if request in sent:
@@ -108,10 +121,16 @@ class Source:
         text = self.fetcher.mask(f"[{','.join(lists)}]")
         return replace(response, text=text, size=size, pages=number, more=len(sent) > number)
 
-    async def _page(self, response: Response, values: dict[str, Any], pages: Pages, is_first: bool) -> tuple[str, Any]:
+    async def _page(
+        self, response: Response, values: dict[str, Any], pages: Pages, is_first: bool
+    ) -> tuple[str, Any]:
         """A page's list as JSON, and what leads to the next page."""
         is_empty = not response.text.strip()
-        data = NO_DATA if is_empty else await process.offloaded(response.size, read, response, self.context.read_as)
+        data = (
+            NO_DATA
+            if is_empty
+            else await process.offloaded(response.size, read, response, self.context.read_as)
+        )
         scope = process.scope(response, values)
         await process.check_fail_if(self.context, scope, data, self.engine)
         if is_empty:
@@ -131,13 +150,19 @@ class Source:
 
     def _echoable(self) -> dict[str, str]:
         """The secrets that this API has been sent, and so may be sent back to it."""
-        sent = {hole.name: self.secrets[hole.name] for hole in request_holes(self.context) if isinstance(hole, Secret)}
+        sent = {
+            hole.name: self.secrets[hole.name]
+            for hole in request_holes(self.context)
+            if isinstance(hole, Secret)
+        }
         return sent | ({TOKEN: self.token} if self.token else {})
 
     def _with_cursor(self, values: dict[str, Any], name: str, cursor: Any) -> dict[str, Any]:
         values = dict(values)
         item = next(item for item in all_inputs(self.context) if item.name == name)
-        assign(values, item, unmask(cursor, self._echoable()) if isinstance(cursor, str) else cursor)
+        assign(
+            values, item, unmask(cursor, self._echoable()) if isinstance(cursor, str) else cursor
+        )
         return values
 
     def _link(self, first: Request, link: str) -> str:
@@ -149,7 +174,9 @@ class Source:
                 "The expression for next gave no URL. For a cursor, name its variable in [pages]."
             ) from None
         if origin(url) != origin(parse_url(first.url)):
-            raise CallError(f"The next page is at {url.scheme}://{url.netloc.decode()}, not at the API's own origin.")
+            raise CallError(
+                f"The next page is at {url.scheme}://{url.netloc.decode()}, not at the API's own origin."
+            )
         # An API that is careful with keys leaves them out of its links.
         address, filling = split(self.context.url), Filling({}, {}, self.secrets)
         keys = [

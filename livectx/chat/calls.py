@@ -25,38 +25,81 @@ class Caller:
 
     async def push(self, context: Context) -> Part:
         # Fetched as Push only for a comparison, a context is still one that nobody meant to be called unasked.
-        approval = "It asks for approval of each call." if context.confirm and context.mode == "pull" else ""
-        return prompt.pushed(context, await self._call(context, "push", typed_values(context, self._setup), approval))
+        approval = (
+            "It asks for approval of each call."
+            if context.confirm and context.mode == "pull"
+            else ""
+        )
+        return prompt.pushed(
+            context, await self._call(context, "push", typed_values(context, self._setup), approval)
+        )
 
-    async def pull(self, tools: Sequence[Tool], name: str, given: object, call_id: str, risks: dict[str, str]) -> Part:
+    async def pull(
+        self, tools: Sequence[Tool], name: str, given: object, call_id: str, risks: dict[str, str]
+    ) -> Part:
         """Answers one tool call. `risks` has, by context id, any reason of privacy to ask for approval."""
         tool = next((tool for tool in tools if tool.name == name), None)
         if tool is None:
-            self._notice(f"The model asked for a tool that does not exist ({name[:80]}), and was told so.")
-            known = f"The tools are: {', '.join(tool.name for tool in tools)}." if tools else "Answer without tools."
-            return Part("result", "Correction", f"There is no tool named '{name}'. {known}", tool=name, call_id=call_id)
+            self._notice(
+                f"The model asked for a tool that does not exist ({name[:80]}), and was told so."
+            )
+            known = (
+                f"The tools are: {', '.join(tool.name for tool in tools)}."
+                if tools
+                else "Answer without tools."
+            )
+            return Part(
+                "result",
+                "Correction",
+                f"There is no tool named '{name}'. {known}",
+                tool=name,
+                call_id=call_id,
+            )
         context = tool.context
         try:
             arguments = tool.arguments(_object(given))
         except (ValueError, RecursionError) as error:
-            self._notice(f"The model's arguments for {context.name} could not be read, and it was told so.")
+            self._notice(
+                f"The model's arguments for {context.name} could not be read, and it was told so."
+            )
             text = f"The arguments are not a valid JSON object ({error}). Call the tool again."
             return Part("result", "Correction", text, tool=name, call_id=call_id)
-        if context.mode == "push":  # a tool only for a comparison: typed values fill what the model left out
-            arguments = typed_values(context, self._setup) | {k: v for k, v in arguments.items() if v is not None}
-        approval = risks.get(context.id) or ("It asks for approval of each call." if context.confirm else "")
-        return prompt.returned(await self._call(context, "pull", arguments, approval), name, call_id)
+        if (
+            context.mode == "push"
+        ):  # a tool only for a comparison: typed values fill what the model left out
+            arguments = typed_values(context, self._setup) | {
+                k: v for k, v in arguments.items() if v is not None
+            }
+        approval = risks.get(context.id) or (
+            "It asks for approval of each call." if context.confirm else ""
+        )
+        return prompt.returned(
+            await self._call(context, "pull", arguments, approval), name, call_id
+        )
 
-    async def _call(self, context: Context, mode: Mode, arguments: Mapping[str, Any], approval: str) -> Call:
+    async def _call(
+        self, context: Context, mode: Mode, arguments: Mapping[str, Any], approval: str
+    ) -> Call:
         async def approve(request: Request) -> bool:
             if self._run.audience == "nobody":
-                raise RefusedError(f"This call needs a person's approval, and nobody can be asked here. {approval}")
+                raise RefusedError(
+                    f"This call needs a person's approval, and nobody can be asked here. {approval}"
+                )
             question = f"Call {context.name}? {approval}"
-            return await self._run.ask(Ask("approval", question, str(request), "Approve", "Decline"))
+            return await self._run.ask(
+                Ask("approval", question, str(request), "Approve", "Decline")
+            )
 
-        call = Call(context=context.name, context_id=context.id, mode=mode, arguments=jsontext.dumps(dict(arguments)))
+        call = Call(
+            context=context.name,
+            context_id=context.id,
+            mode=mode,
+            arguments=jsontext.dumps(dict(arguments)),
+        )
         self._reply.calls.append(call)
-        self._run.changed(self._reply, "Fetching live data" if mode == "push" else f"Calling {context.name}")
+        self._run.changed(
+            self._reply, "Fetching live data" if mode == "push" else f"Calling {context.name}"
+        )
         options = CallOptions(
             caller="chat",
             message=self._reply.question,
@@ -68,7 +111,9 @@ class Caller:
         call.arguments = jsontext.dumps(result.variables)  # masked, and with defaults
         call.fetched = None if result.age is None else result.at - result.age
         call.recording = result.recording
-        call.substitute = bool(result.replayed and result.response and result.response.variables != call.arguments)
+        call.substitute = bool(
+            result.replayed and result.response and result.response.variables != call.arguments
+        )
         call.result = replace(result, request=None, response=None, variables={}, console=[])
         return call
 
@@ -80,7 +125,11 @@ class Caller:
 def typed_values(context: Context, setup: Setup) -> dict[str, Any]:
     """What was typed beside the context's toggle, for the variables that it still has."""
     values = setup.values.get(context.id, {})
-    return {item.name: values[item.name] for item in inputs(context) if values.get(item.name) not in (None, "")}
+    return {
+        item.name: values[item.name]
+        for item in inputs(context)
+        if values.get(item.name) not in (None, "")
+    }
 
 
 def _object(given: object) -> dict[str, Any]:

@@ -24,7 +24,9 @@ class _Stream(OpenAIStreamedResponse):
                 for call in delta.tool_calls or []:
                     call.index = numbering.index(call)
                     if call.function and not isinstance(call.function.arguments, str | None):
-                        call.function.arguments = json.dumps(call.function.arguments, ensure_ascii=False)
+                        call.function.arguments = json.dumps(
+                            call.function.arguments, ensure_ascii=False
+                        )
                 if details := getattr(delta, _DETAILS, None):
                     kept = self.provider_details or {}
                     self.provider_details = {**kept, _DETAILS: [*kept.get(_DETAILS, []), *details]}
@@ -57,7 +59,9 @@ class _Numbering:
             self._by_id[call.id] = number
         self._open[call.index] = self._open[None] = number
         piece = function.arguments if function else None
-        self._arguments[number] += piece if isinstance(piece, str) else "{}" if piece is not None else ""
+        self._arguments[number] += (
+            piece if isinstance(piece, str) else "{}" if piece is not None else ""
+        )
         return number
 
 

@@ -22,7 +22,15 @@ from livectx.store.settings import ModelChoice
 
 ASSUMED_WINDOW = 128_000
 _NO_KEY = "none"  # given no key at all, the client libraries take one from the environment
-_PLAIN_HEADERS = {"accept", "accept-encoding", "connection", "content-length", "content-type", "host", "user-agent"}
+_PLAIN_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+}
 _PLAIN_HEADERS |= {"anthropic-beta", "anthropic-version"}
 _OWN_LIBRARY = ("anthropic", "gemini", "openai")
 
@@ -86,23 +94,34 @@ class Connection:
         with self._explained():
             if self.choice.provider == "gemini":
                 found = [model async for model in await client.aio.models.list()]
-                chatty = (model for model in found if "generateContent" in (model.supported_actions or []))
+                chatty = (
+                    model for model in found if "generateContent" in (model.supported_actions or [])
+                )
                 return sorted(model.name.removeprefix("models/") for model in chatty)
             return sorted([model.id async for model in client.models.list()])
 
-    async def ask(self, parts: Sequence[Part], on_text: Callable[[str], None], limit: int = 0) -> Response:
+    async def ask(
+        self, parts: Sequence[Part], on_text: Callable[[str], None], limit: int = 0
+    ) -> Response:
         """Sends one request, and passes the answer's text to `on_text` as it arrives. `limit` caps its tokens."""
-        parameters = ModelRequestParameters(function_tools=[_tool(part) for part in parts if part.role == "tool"])
+        parameters = ModelRequestParameters(
+            function_tools=[_tool(part) for part in parts if part.role == "tool"]
+        )
         settings = self._settings | ModelSettings(max_tokens=limit) if limit else self._settings
         self.sent = ""
         with self._explained():
             async with model_request_stream(
-                self._model, self._messages(parts), model_settings=settings, model_request_parameters=parameters
+                self._model,
+                self._messages(parts),
+                model_settings=settings,
+                model_request_parameters=parameters,
             ) as stream:
                 async for event in stream:
                     if isinstance(event, m.PartStartEvent) and isinstance(event.part, m.TextPart):
                         on_text(event.part.content)
-                    elif isinstance(event, m.PartDeltaEvent) and isinstance(event.delta, m.TextPartDelta):
+                    elif isinstance(event, m.PartDeltaEvent) and isinstance(
+                        event.delta, m.TextPartDelta
+                    ):
                         on_text(event.delta.content_delta)
                 response = stream.get()
         if response.finish_reason is None and self.choice.provider in _OWN_LIBRARY:
@@ -196,7 +215,10 @@ class Connection:
 def _tool(part: Part) -> ToolDefinition:
     spec = json.loads(part.text)
     return ToolDefinition(
-        name=spec["name"], description=spec["description"], parameters_json_schema=spec["parameters"], strict=False
+        name=spec["name"],
+        description=spec["description"],
+        parameters_json_schema=spec["parameters"],
+        strict=False,
     )
 
 
@@ -210,4 +232,8 @@ def _request_parts(parts: list[Part]) -> Iterator[m.ModelRequestPart]:
 
 
 def _response_part(part: Part) -> m.ModelResponsePart:
-    return m.ToolCallPart(part.tool, part.text, part.call_id) if part.role == "call" else m.TextPart(part.text)
+    return (
+        m.ToolCallPart(part.tool, part.text, part.call_id)
+        if part.role == "call"
+        else m.TextPart(part.text)
+    )

@@ -29,7 +29,10 @@ h1 {{ margin: 0; font-size: 1.5rem; }}
 
 
 def as_html(
-    chat: Conversation, turns: list[list[Reply]], money: Money = units.money, zone: tzinfo | None = None
+    chat: Conversation,
+    turns: list[list[Reply]],
+    money: Money = units.money,
+    zone: tzinfo | None = None,
 ) -> str:
     """One page that needs no other file, and runs no script."""
     sections = [
@@ -38,23 +41,41 @@ def as_html(
         for replies in turns
     ]
     when = wording.moment(chat.updated, zone)
-    return _PAGE.format(title=escape(chat.title), style=markup.STYLE, when=when, turns="\n".join(sections))
+    return _PAGE.format(
+        title=escape(chat.title), style=markup.STYLE, when=when, turns="\n".join(sections)
+    )
 
 
 def as_markdown(
-    chat: Conversation, turns: list[list[Reply]], money: Money = units.money, zone: tzinfo | None = None
+    chat: Conversation,
+    turns: list[list[Reply]],
+    money: Money = units.money,
+    zone: tzinfo | None = None,
 ) -> str:
-    blocks = [f"# {_plain(chat.title)}", f"A livectx conversation, {wording.moment(chat.updated, zone)}"]
+    blocks = [
+        f"# {_plain(chat.title)}",
+        f"A livectx conversation, {wording.moment(chat.updated, zone)}",
+    ]
     for replies in turns:
         blocks.append(f"## {_plain(replies[0].question)}")
         for reply in replies:
             blocks.append(reply.heading and f"### {_plain(reply.heading)}")
             blocks.append(_inert(reply.answer))
-            notes = [*reply.notices, reply.error, "Stopped." * (reply.state == "stopped"), wording.no_calls(reply)]
+            notes = [
+                *reply.notices,
+                reply.error,
+                "Stopped." * (reply.state == "stopped"),
+                wording.no_calls(reply),
+            ]
             blocks += [f"> {_plain(note)}" for note in notes if note]
             for card in wording.cards(reply, money, zone):
-                details = " · ".join(filter(None, [card.mode, card.state, card.arguments, card.facts, card.note]))
-                blocks += [f"**Source: {_plain(card.title)}** · {_plain(details)}", card.data and _fenced(card.data)]
+                details = " · ".join(
+                    filter(None, [card.mode, card.state, card.arguments, card.facts, card.note])
+                )
+                blocks += [
+                    f"**Source: {_plain(card.title)}** · {_plain(details)}",
+                    card.data and _fenced(card.data),
+                ]
             blocks.append(f"*{_plain(wording.footer(reply, money))}*")
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -75,5 +96,7 @@ def _inert(answer: str) -> str:
     kinds = {token.type for block in blocks for token in (block, *(block.children or []))}
     is_closed = blocks[-1].type == "paragraph_close"
     return (
-        text if is_closed and kinds.isdisjoint({"html_block", "html_inline", "image", "link_open"}) else _fenced(answer)
+        text
+        if is_closed and kinds.isdisjoint({"html_block", "html_inline", "image", "link_open"})
+        else _fenced(answer)
     )

@@ -10,9 +10,15 @@ from pydantic_ai import exceptions as library
 from livectx.chat.errors import NoToolsError, WindowError
 from livectx.errors import ModelError
 
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|too many tokens|maximum.{0,30}tokens", re.I)
-_LIMIT = re.compile(r"(?:n_ctx\W+|context (?:length|size|window)(?: is| of| only)*\W+|tokens > )(\d[\d,]{2,})", re.I)
-_NO_TOOLS = re.compile(r"support.{0,20}(tool|function)|(tool|function).{0,40}(support|requires)", re.I)
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|too long|too many tokens|maximum.{0,30}tokens", re.I
+)
+_LIMIT = re.compile(
+    r"(?:n_ctx\W+|context (?:length|size|window)(?: is| of| only)*\W+|tokens > )(\d[\d,]{2,})", re.I
+)
+_NO_TOOLS = re.compile(
+    r"support.{0,20}(tool|function)|(tool|function).{0,40}(support|requires)", re.I
+)
 
 
 def explain(error: Exception, server: str, model: str, key: str) -> ModelError:
@@ -24,11 +30,17 @@ def explain(error: Exception, server: str, model: str, key: str) -> ModelError:
     quote = f" It said: {said}." if said else ""
     if status in (401, 403) or isinstance(error, library.ModelAuthenticationError):
         # What a server says here often repeats part of the key.
-        return ModelError(f"{server} refused the API key (HTTP {status or 401}). Check the key in Settings.")
+        return ModelError(
+            f"{server} refused the API key (HTTP {status or 401}). Check the key in Settings."
+        )
     if status == 402 or isinstance(error, library.ModelQuotaExceededError):
-        return ModelError(f"{server} says that the account's quota or credit is spent (HTTP {status}).{quote}")
+        return ModelError(
+            f"{server} says that the account's quota or credit is spent (HTTP {status}).{quote}"
+        )
     if status == 429 or isinstance(error, library.ModelRateLimitError):
-        return ModelError(f"{server} is at its rate limit (HTTP 429). Wait a moment, then retry.{quote}")
+        return ModelError(
+            f"{server} is at its rate limit (HTTP 429). Wait a moment, then retry.{quote}"
+        )
     if isinstance(error, library.ModelContextWindowExceededError) or _TOO_LONG.search(said):
         limit = _LIMIT.search(f"{getattr(error, 'body', '')} {said}")
         return WindowError(
@@ -46,14 +58,25 @@ def explain(error: Exception, server: str, model: str, key: str) -> ModelError:
     if status:
         return ModelError(f"{server} answered HTTP {status}.{quote}")
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in chain):
-        return ModelError(f"The certificate of {server} is not trusted. Add your company's CA file in Settings.")
-    if any(isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError) for cause in chain):
-        return ModelError(f"{server} could not be reached. Check that it is running, and its URL in Settings.")
+        return ModelError(
+            f"The certificate of {server} is not trusted. Add your company's CA file in Settings."
+        )
+    if any(
+        isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+        for cause in chain
+    ):
+        return ModelError(
+            f"{server} could not be reached. Check that it is running, and its URL in Settings."
+        )
     if any(isinstance(cause, httpx2.TimeoutException) for cause in chain):
         return ModelError(f"{server} took too long to answer. Retry, or choose a quicker model.")
-    if any(isinstance(cause, httpx2.TransportError | library.ModelConnectionError) for cause in chain):
+    if any(
+        isinstance(cause, httpx2.TransportError | library.ModelConnectionError) for cause in chain
+    ):
         return dropped(server)
-    return ModelError(f"{server} gave an answer that could not be used: {said or type(error).__name__}.")
+    return ModelError(
+        f"{server} gave an answer that could not be used: {said or type(error).__name__}."
+    )
 
 
 def dropped(server: str) -> ModelError:
@@ -68,8 +91,14 @@ def _status(error: Exception) -> int | None:
 
 
 def _said(error: Exception) -> str:
-    body = error.response.text if isinstance(error, httpx2.HTTPStatusError) else getattr(error, "body", None)
-    while isinstance(body, dict) and (inner := body.get("message") or body.get("error") or body.get("detail")):
+    body = (
+        error.response.text
+        if isinstance(error, httpx2.HTTPStatusError)
+        else getattr(error, "body", None)
+    )
+    while isinstance(body, dict) and (
+        inner := body.get("message") or body.get("error") or body.get("detail")
+    ):
         body = inner
     return " ".join(str(body or getattr(error, "message", error)).split())
 

@@ -33,9 +33,15 @@ class Lane:
 def lanes(setup: Setup, contexts: list[Context], model: ModelChoice) -> list[Lane]:
     match setup.compare:
         case "contexts":
-            return [Lane("without", "Without contexts", model, []), Lane("main", "With contexts", model, contexts)]
+            return [
+                Lane("without", "Without contexts", model, []),
+                Lane("main", "With contexts", model, contexts),
+            ]
         case "modes":
-            return [Lane("push", "As Push", model, contexts, "push"), Lane("pull", "As Pull", model, contexts, "pull")]
+            return [
+                Lane("push", "As Push", model, contexts, "push"),
+                Lane("pull", "As Pull", model, contexts, "pull"),
+            ]
         case "models":
             if not setup.rival:
                 raise UsageError("Choose the second model under Side by side.")

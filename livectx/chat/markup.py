@@ -69,19 +69,25 @@ _ROLES = {
 class _Renderer(RendererHTML):
     """A link shows where it leads, and is not one to click: data can talk a model into writing any address."""
 
-    def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def link_open(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
         token = tokens[idx]
         env["address"] = "" if token.markup == "autolink" else f" ({token.attrGet('href')})"
         return ""
 
-    def link_close(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def link_close(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
         return escape(env["address"])
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return escape(f"![{tokens[idx].content}]({tokens[idx].attrGet('src')})")
 
 
-_markdown = MarkdownIt("js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer).disable("reference")
+_markdown = MarkdownIt(
+    "js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer
+).disable("reference")
 
 
 @lru_cache(maxsize=64)
@@ -98,14 +104,21 @@ def reply(shown: Reply, money: Money, zone: tzinfo | None, data_limit: int | Non
     """The sources, the answer, what went wrong, and the figures. `data_limit` shortens each source's data."""
     pieces = [_div("lc-heading", shown.heading)]
     if cards := wording.cards(shown, money, zone):
-        pieces.append(f'<div class="lc-cards">{"".join(_card(card, data_limit) for card in cards)}</div>')
+        pieces.append(
+            f'<div class="lc-cards">{"".join(_card(card, data_limit) for card in cards)}</div>'
+        )
     if shown.answer:
         pieces.append(f'<div class="lc-answer" dir="auto">{answer(shown.answer)}</div>')
     pieces += [_div("lc-notice lc-warning", notice) for notice in shown.notices]
     pieces.append(_div("lc-notice lc-failed", shown.error or ""))
-    pieces.append(_div("lc-quiet", "Stopped." if shown.state == "stopped" else wording.no_calls(shown)))
+    pieces.append(
+        _div("lc-quiet", "Stopped." if shown.state == "stopped" else wording.no_calls(shown))
+    )
     if shown.state != "running" and shown.heading:
-        rows = (_div("lc-quiet", name) + _div("", value) for name, value in wording.figures(shown, money).items())
+        rows = (
+            _div("lc-quiet", name) + _div("", value)
+            for name, value in wording.figures(shown, money).items()
+        )
         pieces.append(f'<div class="lc-figures">{"".join(rows)}</div>')
     elif shown.state != "running":
         pieces.append(_div("lc-quiet", wording.footer(shown, money)))

@@ -27,7 +27,11 @@ Progress = Callable[[str, float | None], object]
 _PROBE = {
     "name": "get_stock",
     "description": "How many of a product are in stock.",
-    "parameters": {"type": "object", "properties": {"product": {"type": "string"}}, "required": ["product"]},
+    "parameters": {
+        "type": "object",
+        "properties": {"product": {"type": "string"}},
+        "required": ["product"],
+    },
 }
 
 
@@ -41,7 +45,9 @@ class Trial:
     destination: Destination
 
 
-async def connect(store: Store, choice: ModelChoice, progress: Progress, key: str | None = None) -> "Connection":
+async def connect(
+    store: Store, choice: ModelChoice, progress: Progress, key: str | None = None
+) -> "Connection":
     """A line to the model. The embedded one is downloaded and started if it has to be."""
     ca_file = store.settings.get().ca_file
     if choice.provider == "embedded":
@@ -57,9 +63,13 @@ async def connect(store: Store, choice: ModelChoice, progress: Progress, key: st
         url, key = providers.api_url(choice), (key or providers.api_key(store, choice)).strip()
         if not key and providers.needs_key(choice):
             provider = providers.PROVIDERS[choice.provider]
-            raise ModelError(f"{provider.label} needs an API key. Add it in Settings, or set {provider.key_variable}.")
+            raise ModelError(
+                f"{provider.label} needs an API key. Add it in Settings, or set {provider.key_variable}."
+            )
         if not (key.isascii() and key.isprintable()):
-            raise ModelError("The API key holds a character that no key has. Paste it again in Settings.")
+            raise ModelError(
+                "The API key holds a character that no key has. Paste it again in Settings."
+            )
     return await asyncio.to_thread(_open, choice, url, key, ca_file)
 
 
@@ -74,7 +84,9 @@ def destination(store: Store, choice: ModelChoice) -> Destination:
     known = providers.destination(choice)
     if known.hosted or not providers.is_ollama(choice):
         return known
-    return providers.destination(choice, _relay(choice, store.settings.get().ca_file, time.monotonic() // 60))
+    return providers.destination(
+        choice, _relay(choice, store.settings.get().ca_file, time.monotonic() // 60)
+    )
 
 
 @lru_cache(maxsize=8)
@@ -91,7 +103,9 @@ async def list_names(store: Store, choice: ModelChoice, key: str | None) -> list
         return await connection.names()
 
 
-async def try_out(store: Store, choice: ModelChoice, progress: Progress, key: str | None = None) -> Trial:
+async def try_out(
+    store: Store, choice: ModelChoice, progress: Progress, key: str | None = None
+) -> Trial:
     """Asks one short question that calls for a tool."""
     providers.check(choice)
     async with await connect(store, choice, progress, key) as connection:
@@ -101,7 +115,9 @@ async def try_out(store: Store, choice: ModelChoice, progress: Progress, key: st
         question = Part("user", "Question", "How many umbrellas are in stock?")
         started = time.perf_counter()
         try:
-            response = await connection.ask([Part("tool", "Test", jsontext.dumps(_PROBE)), question], lambda _: None)
+            response = await connection.ask(
+                [Part("tool", "Test", jsontext.dumps(_PROBE)), question], lambda _: None
+            )
         except NoToolsError:
             response = await connection.ask([Part("user", "Question", "Say OK.")], lambda _: None)
         ms = (time.perf_counter() - started) * 1000

@@ -22,11 +22,15 @@ class Facts:
 async def facts(http: httpx2.AsyncClient, api_url: str, name: str) -> Facts:
     response = await http.post(_native(api_url, "show"), json={"model": name})
     if response.status_code == 404:
-        raise ModelError(f"Ollama has no model '{name}'. Run `ollama pull {name}`, or choose another in Settings.")
+        raise ModelError(
+            f"Ollama has no model '{name}'. Run `ollama pull {name}`, or choose another in Settings."
+        )
     shown = response.raise_for_status().json()
     listed = _entry((await http.get(_native(api_url, "tags"))).raise_for_status().json(), name)
     remote = shown.get("remote_host") or listed.get("remote_host") or ""
-    return Facts(urlsplit(remote).hostname or remote, "tools" in shown.get("capabilities", ["tools"]))
+    return Facts(
+        urlsplit(remote).hostname or remote, "tools" in shown.get("capabilities", ["tools"])
+    )
 
 
 async def relay(api_url: str, name: str, ca_file: str) -> str:
@@ -40,9 +44,13 @@ async def relay(api_url: str, name: str, ca_file: str) -> str:
 
 async def window(http: httpx2.AsyncClient, api_url: str, name: str) -> int:
     """The window that the model is loaded with. Ollama drops what goes beyond it without a word."""
-    await http.post(_native(api_url, "generate"), json={"model": name, "stream": False})  # no prompt: only loads it
+    await http.post(
+        _native(api_url, "generate"), json={"model": name, "stream": False}
+    )  # no prompt: only loads it
     loaded = await http.get(_native(api_url, "ps"))
-    return int((loaded.is_success and _entry(loaded.json(), name).get("context_length")) or _USUAL_WINDOW)
+    return int(
+        (loaded.is_success and _entry(loaded.json(), name).get("context_length")) or _USUAL_WINDOW
+    )
 
 
 def _native(api_url: str, path: str) -> str:
@@ -51,4 +59,7 @@ def _native(api_url: str, path: str) -> str:
 
 def _entry(listing: dict[str, Any], name: str) -> dict[str, Any]:
     names = (name.lower(), f"{name.lower()}:latest")
-    return next((model for model in listing.get("models") or [] if model.get("name", "").lower() in names), {})
+    return next(
+        (model for model in listing.get("models") or [] if model.get("name", "").lower() in names),
+        {},
+    )

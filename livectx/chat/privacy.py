@@ -19,7 +19,13 @@ async def describe(contexts: Sequence[Context]) -> list[Held]:
     """Whether a host is private may take a look-up, so this works off the loop."""
 
     def one(context: Context) -> Held:
-        return Held(context.id, context.name, privacy.host(context), privacy.is_private(context), context.local_only)
+        return Held(
+            context.id,
+            context.name,
+            privacy.host(context),
+            privacy.is_private(context),
+            context.local_only,
+        )
 
     return await asyncio.gather(*(asyncio.to_thread(one, context) for context in contexts))
 
@@ -36,7 +42,10 @@ def unconsented(chats: Chats, destination: Destination, sources: Iterable[Held])
 def leak_risk(held: Iterable[Held], target: Held) -> str:
     """Why a call to `target` needs approval in a chat that holds `held`; empty if it does not."""
     names = [source.name for source in held if source.local_only and source.host != target.host]
-    return f"This chat holds local-only data from {_listed(names)}, and this call goes to another host." * bool(names)
+    return (
+        f"This chat holds local-only data from {_listed(names)}, and this call goes to another host."
+        * bool(names)
+    )
 
 
 class Gate:
@@ -52,7 +61,9 @@ class Gate:
             return sources
         local = [source for source in sources if source.local_only]
         if local:
-            self._refuse(local, f"local-only data never goes to a hosted model such as {self._to.name}", "")
+            self._refuse(
+                local, f"local-only data never goes to a hosted model such as {self._to.name}", ""
+            )
         async with self._run.one_question:
             waiting = [] if self._run.allow_hosted else unconsented(self._chats, self._to, sources)
             if waiting and await self._consented(waiting):
@@ -71,7 +82,9 @@ class Gate:
         if not self._to.hosted:
             return earlier
         barred = {source for source in now.values() if source.local_only}
-        barred.update([] if self._run.allow_hosted else unconsented(self._chats, self._to, now.values()))
+        barred.update(
+            [] if self._run.allow_hosted else unconsented(self._chats, self._to, now.values())
+        )
         allowed = [reply for reply in earlier if barred.isdisjoint(reply.held)]
         if len(allowed) < len(earlier):
             self._reply.notices.append(
@@ -93,7 +106,9 @@ class Gate:
             f"Send private data to {self._to.name}? These contexts use a secret or a private address. "
             "You are asked once for each."
         )
-        if not await self._run.ask(Ask("consent", question, "\n".join(lines), "Allow", "Don't send")):
+        if not await self._run.ask(
+            Ask("consent", question, "\n".join(lines), "Allow", "Don't send")
+        ):
             self._run.kept_from.add(self._to.name)
             return False
         self._chats.consent(self._to.name, sources)

@@ -57,7 +57,9 @@ def instructions(today: date, *, has_tools: bool) -> Part:
 
 
 def offer(tool: Tool) -> Part:
-    return Part("tool", tool.context.name, jsontext.dumps(tool.as_openai()["function"]), tool.context.id)
+    return Part(
+        "tool", tool.context.name, jsontext.dumps(tool.as_openai()["function"]), tool.context.id
+    )
 
 
 def lead(context: Context) -> str:
@@ -70,7 +72,9 @@ def pushed(context: Context, call: Call) -> Part:
 
 
 def returned(call: Call, tool: str, call_id: str) -> Part:
-    return _data(Part("result", call.context, "", call.context_id, tool=tool, call_id=call_id), call)
+    return _data(
+        Part("result", call.context, "", call.context_id, tool=tool, call_id=call_id), call
+    )
 
 
 def asked(question: str, added: str, *, after_data: bool) -> list[Part]:
@@ -86,24 +90,45 @@ def past(reply: Reply, tools: Collection[Tool]) -> Past:
     offered = {tool.context.id: tool for tool in tools}
     calls, results = [], []
     for number, call in enumerate(reply.calls):
-        if call.mode == "pull" and call.result and call.result.ok and (tool := offered.get(call.context_id)):
-            call_id = hashlib.sha256(f"{reply.id}{number}".encode()).hexdigest()[:9]  # a form that all providers take
+        if (
+            call.mode == "pull"
+            and call.result
+            and call.result.ok
+            and (tool := offered.get(call.context_id))
+        ):
+            call_id = hashlib.sha256(f"{reply.id}{number}".encode()).hexdigest()[
+                :9
+            ]  # a form that all providers take
             names = {variable: alias for alias, variable in tool.aliases.items()}
-            values = {names.get(name, name): value for name, value in jsontext.loads(call.arguments).items()}
-            arguments = {name: value for name, value in values.items() if name in tool.schema["properties"]}
-            calls.append(Part("call", EARLIER, jsontext.dumps(arguments), tool=tool.name, call_id=call_id))
+            values = {
+                names.get(name, name): value
+                for name, value in jsontext.loads(call.arguments).items()
+            }
+            arguments = {
+                name: value for name, value in values.items() if name in tool.schema["properties"]
+            }
+            calls.append(
+                Part("call", EARLIER, jsontext.dumps(arguments), tool=tool.name, call_id=call_id)
+            )
             results.append(returned(call, tool.name, call_id))
     answer = [Part("assistant", EARLIER, reply.answer)]
     return Past([*question, *calls, *results, *answer], [*question, *answer])
 
 
-def arrange(head: list[Part], history: list[Part], data: list[Part], question: list[Part]) -> list[Part]:
+def arrange(
+    head: list[Part], history: list[Part], data: list[Part], question: list[Part]
+) -> list[Part]:
     """Where Push data stands. `benchmarks.placement` scores the alternatives."""
     return [*head, *history, *data, *question]
 
 
 def compose(
-    head: list[Part], history: Sequence[Past], data: list[Part], question: list[Part], steps: list[Part], room: int
+    head: list[Part],
+    history: Sequence[Past],
+    data: list[Part],
+    question: list[Part],
+    steps: list[Part],
+    room: int,
 ) -> Prompt:
     """A request of at most `room` tokens. The earliest turns go first, then the largest data is cut."""
     head, data, question, steps = (_counted(parts) for parts in (head, data, question, steps))
@@ -117,7 +142,11 @@ def compose(
         )
     kept, turns = _recall(history, max(free - sum(wanted), int(free * _HISTORY_SHARE)))
     limit = _level(wanted, free - _size(kept))
-    cuts = {id(part): _cut(part, limit) for part, tokens in zip(elastic, wanted, strict=True) if tokens > limit}
+    cuts = {
+        id(part): _cut(part, limit)
+        for part, tokens in zip(elastic, wanted, strict=True)
+        if tokens > limit
+    }
     data, steps = ([cuts.get(id(part), part) for part in parts] for parts in (data, steps))
     return Prompt([*arrange(head, kept, data, question), *steps], len(history) - turns)
 
@@ -130,7 +159,9 @@ def room_in(window: int) -> int:
 def _data(part: Part, call: Call) -> Part:
     assert call.result
     lead = f"{part.lead}{call.recording}\n" if call.recording else part.lead
-    return replace(part, lead=lead, text=call.result.text if call.result.ok else call.result.for_model)
+    return replace(
+        part, lead=lead, text=call.result.text if call.result.ok else call.result.for_model
+    )
 
 
 def _is_data(part: Part) -> bool:
@@ -174,4 +205,6 @@ def _cut(part: Part, limit: int) -> Part:
     except ValueError:
         is_json = False
     fitted = fit(part.text, limit, is_json=is_json)
-    return replace(part, text=fitted.text, tokens=fitted.tokens + count_tokens(part.lead), cut=fitted.notice)
+    return replace(
+        part, text=fitted.text, tokens=fitted.tokens + count_tokens(part.lead), cut=fitted.notice
+    )

@@ -53,7 +53,9 @@ def parse_model(model: str | None, base_url: str | None, current: ModelChoice) -
                 f"Write the model as PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}; or add --base-url."
             )
         provider = provider.lower()
-        choice = ModelChoice(provider=provider, name=name, base_url=current.base_url * (provider == current.provider))
+        choice = ModelChoice(
+            provider=provider, name=name, base_url=current.base_url * (provider == current.provider)
+        )
     else:
         return current
     check(choice)
@@ -65,14 +67,19 @@ def parse_model(model: str | None, base_url: str | None, current: ModelChoice) -
 def sibling(choice: ModelChoice, name: str) -> ModelChoice:
     """Another model on the same server."""
     return ModelChoice(
-        provider=choice.provider, name=name, base_url=choice.base_url, inside_network=choice.inside_network
+        provider=choice.provider,
+        name=name,
+        base_url=choice.base_url,
+        inside_network=choice.inside_network,
     )
 
 
 def check(choice: ModelChoice, *, named: bool = True) -> None:
     """Raises if the choice is incomplete. Without `named`, it is enough that it gives a server."""
     if choice.provider not in PROVIDERS:
-        raise UsageError(f"There is no provider '{choice.provider}'. Choose one of {', '.join(PROVIDERS)}.")
+        raise UsageError(
+            f"There is no provider '{choice.provider}'. Choose one of {', '.join(PROVIDERS)}."
+        )
     if choice.provider == "embedded":
         return
     try:
@@ -81,9 +88,13 @@ def check(choice: ModelChoice, *, named: bool = True) -> None:
     except ValueError:
         usable = False
     if not usable:
-        raise UsageError("The server's URL must be a web address, such as http://127.0.0.1:8080/v1.")
+        raise UsageError(
+            "The server's URL must be a web address, such as http://127.0.0.1:8080/v1."
+        )
     if "@" in address.netloc or address.query:
-        raise UsageError("The server's URL cannot hold a password or a query. Its API key has a field of its own.")
+        raise UsageError(
+            "The server's URL cannot hold a password or a query. Its API key has a field of its own."
+        )
     if named and not choice.name.strip():
         raise UsageError(f"Name a model of {PROVIDERS[choice.provider].label}.")
 
@@ -92,7 +103,11 @@ def api_url(choice: ModelChoice) -> str:
     """The root of the API, also when a whole endpoint or Ollama's bare address was pasted."""
     url = choice.base_url.strip() or PROVIDERS.get(choice.provider, Provider("")).base_url
     url = url.rstrip("/").removesuffix("/chat/completions")
-    return url.removesuffix("/api").removesuffix("/v1") + "/v1" if _is_ollama(choice.provider, url) else url
+    return (
+        url.removesuffix("/api").removesuffix("/v1") + "/v1"
+        if _is_ollama(choice.provider, url)
+        else url
+    )
 
 
 def is_ollama(choice: ModelChoice) -> bool:
@@ -111,7 +126,11 @@ def server_name(choice: ModelChoice) -> str:
     """The provider's name, or the server's address where it is not the provider's own."""
     if choice.provider == "embedded":
         return "The embedded model"
-    return PROVIDERS[choice.provider].label if _is_official(choice) else urlsplit(api_url(choice)).netloc
+    return (
+        PROVIDERS[choice.provider].label
+        if _is_official(choice)
+        else urlsplit(api_url(choice)).netloc
+    )
 
 
 def destination(choice: ModelChoice, relay: str = "") -> Destination:
@@ -140,7 +159,9 @@ def key_slot(choice: ModelChoice) -> str:
 def api_key(store: Store, choice: ModelChoice) -> str:
     """The key saved for this server; else, for a provider's own address only, the one in its usual variable."""
     variable = PROVIDERS[choice.provider].key_variable if _is_official(choice) else ""
-    return (store.secrets.model_key(key_slot(choice)) or (variable and os.environ.get(variable)) or "").strip()
+    return (
+        store.secrets.model_key(key_slot(choice)) or (variable and os.environ.get(variable)) or ""
+    ).strip()
 
 
 def needs_key(choice: ModelChoice) -> bool:

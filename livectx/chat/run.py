@@ -42,7 +42,9 @@ class Activity:
 
 
 class Run:
-    def __init__(self, replies: list[Reply], audience: Audience, *, allow_hosted: bool = False) -> None:
+    def __init__(
+        self, replies: list[Reply], audience: Audience, *, allow_hosted: bool = False
+    ) -> None:
         self.replies = replies
         """One for each column. They fill in as the answers arrive."""
         self.audience = audience

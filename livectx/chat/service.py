@@ -43,7 +43,9 @@ class Chat:
 
     def new(self, setup: Setup | None = None, owner: str = "") -> Conversation:
         """An empty conversation. It is stored with its first question."""
-        return Conversation(id=uuid4().hex, owner=owner, setup=deepcopy(setup) if setup else Setup())
+        return Conversation(
+            id=uuid4().hex, owner=owner, setup=deepcopy(setup) if setup else Setup()
+        )
 
     def get(self, chat_id: str, owner: str = "") -> Conversation:
         """A visitor gets only their own; the workspace's user gets any."""
@@ -92,12 +94,18 @@ class Chat:
         return self._chats.seen(reply.id)
 
     def export(
-        self, chat: Conversation, suffix: str, money: wording.Money = units.money, zone: tzinfo | None = None
+        self,
+        chat: Conversation,
+        suffix: str,
+        money: wording.Money = units.money,
+        zone: tzinfo | None = None,
     ) -> str:
         """The conversation and its sources, as the text of a ".md" or ".html" file."""
         from livectx.chat import export
 
-        return (export.as_html if suffix == ".html" else export.as_markdown)(chat, self.turns(chat.id), money, zone)
+        return (export.as_html if suffix == ".html" else export.as_markdown)(
+            chat, self.turns(chat.id), money, zone
+        )
 
     def file_name(self, chat: Conversation, suffix: str) -> str:
         return ("-".join(re.findall(r"\w+", chat.title.lower()))[:60] or "conversation") + suffix
@@ -117,7 +125,9 @@ class Chat:
     ) -> Run:
         """Start answering, and return at once. With `again`, the answer replaces the conversation's last one."""
         secrets = self._store.secrets
-        mask = Mask({name: secrets.get(name) or "" for name in secrets.sources()})  # one may have been pasted in
+        mask = Mask(
+            {name: secrets.get(name) or "" for name in secrets.sources()}
+        )  # one may have been pasted in
         question = mask(well_formed(question)).strip()
         if not question:
             raise UsageError("The question is empty.")
@@ -126,7 +136,9 @@ class Chat:
         columns = self._lanes(setup, model)
         with self._lock:
             if self.running(chat.id):
-                raise ConflictError("The last question is still being answered. Wait for it, or press Stop.")
+                raise ConflictError(
+                    "The last question is still being answered. Wait for it, or press Stop."
+                )
             chat.title, chat.updated = chat.title or _title(question), time.time()
             self._chats.add(chat)
             turn = max(self._chats.turns(chat.id) + (not again), 1)
@@ -135,7 +147,16 @@ class Chat:
             self._runs = {chat_id: run for chat_id, run in self._runs.items() if not run.done}
             self._runs[chat.id] = run = Run(replies, audience, allow_hosted=allow_hosted)
         turns = [
-            Turn(self._store, self._pipeline, run, reply, lane, setup, today or date.today(), self._windows)
+            Turn(
+                self._store,
+                self._pipeline,
+                run,
+                reply,
+                lane,
+                setup,
+                today or date.today(),
+                self._windows,
+            )
             for reply, lane in zip(replies, columns, strict=True)
         ]
         run.start([turn.answer() for turn in turns])
@@ -155,7 +176,9 @@ class Chat:
         allow_hosted: bool = False,
     ) -> Reply:
         """One question in a new conversation, waited for. A failure is in the reply's `error`."""
-        run = self.send(self.new(self.setup(contexts, values)), question, model=model, allow_hosted=allow_hosted)
+        run = self.send(
+            self.new(self.setup(contexts, values)), question, model=model, allow_hosted=allow_hosted
+        )
         try:
             run.wait()
         finally:
@@ -167,7 +190,11 @@ class Chat:
         contexts = {context.id: context for context in map(self._store.contexts.get, names)}
         setup = Setup(contexts=list(contexts))
         for name, value in (values or {}).items():
-            takers = [c for c in contexts.values() if c.mode == "push" and any(i.name == name for i in inputs(c))]
+            takers = [
+                c
+                for c in contexts.values()
+                if c.mode == "push" and any(i.name == name for i in inputs(c))
+            ]
             if not takers:
                 raise UsageError(f"None of the Push contexts that are on has a variable '{name}'.")
             for context in takers:
@@ -182,14 +209,20 @@ class Chat:
         """Raises UsageError if a context would be fetched as Push with a required value still to be typed."""
         for context in self.contexts(setup):
             typed = typed_values(context, setup)
-            missing = [item.name for item in inputs(context) if item.required and item.name not in typed]
+            missing = [
+                item.name for item in inputs(context) if item.required and item.name not in typed
+            ]
             if missing and (context.mode == "push" or setup.compare == "modes"):
-                raise UsageError(f"Type {' and '.join(missing)} under {context.name} in the sidebar, or turn it off.")
+                raise UsageError(
+                    f"Type {' and '.join(missing)} under {context.name} in the sidebar, or turn it off."
+                )
 
     def usual_costs(self, contexts: Sequence[Context]) -> dict[str, str]:
         """What each context adds to a message, in words, by id."""
         usual = {key: size.tokens for key, size in self._store.log.usual_sizes(contexts).items()}
-        return {context.id: wording.usual_cost(context, usual.get(context.id)) for context in contexts}
+        return {
+            context.id: wording.usual_cost(context, usual.get(context.id)) for context in contexts
+        }
 
     # Models
 
@@ -217,7 +250,11 @@ class Chat:
         """Where the server's key comes from: "workspace", the name of an environment variable, or nowhere."""
         if self._store.secrets.model_key(providers.key_slot(choice)):
             return "workspace"
-        return providers.PROVIDERS[choice.provider].key_variable if providers.api_key(self._store, choice) else ""
+        return (
+            providers.PROVIDERS[choice.provider].key_variable
+            if providers.api_key(self._store, choice)
+            else ""
+        )
 
     def forget_key(self, choice: ModelChoice) -> None:
         self._store.secrets.set_model_key(providers.key_slot(choice), None)
@@ -239,12 +276,19 @@ class Chat:
         """The models that the choice's server offers. `key` stands in for the saved one."""
         return background.run(models.list_names(self._store, choice, key))
 
-    def try_model(self, choice: ModelChoice, key: str = "", progress: models.Progress | None = None) -> models.Trial:
+    def try_model(
+        self, choice: ModelChoice, key: str = "", progress: models.Progress | None = None
+    ) -> models.Trial:
         return _watched(lambda report: models.try_out(self._store, choice, report, key), progress)
 
-    def check_all(self, setup: Setup, progress: models.Progress | None = None) -> list[readiness.Finding]:
+    def check_all(
+        self, setup: Setup, progress: models.Progress | None = None
+    ) -> list[readiness.Finding]:
         columns = self._lanes(setup, None)
-        return _watched(lambda tell: readiness.check_all(self._store, self._pipeline, columns, setup, tell), progress)
+        return _watched(
+            lambda tell: readiness.check_all(self._store, self._pipeline, columns, setup, tell),
+            progress,
+        )
 
     def _lanes(self, setup: Setup, model: ModelChoice | None) -> list[Lane]:
         columns = lanes(setup, self.contexts(setup), model or self.model)
@@ -272,7 +316,9 @@ def _reply(chat: Conversation, turn: int, question: str, lane: Lane) -> Reply:
     )
 
 
-def _watched(work: Callable[[models.Progress], Coroutine[Any, Any, T]], progress: models.Progress | None) -> T:
+def _watched(
+    work: Callable[[models.Progress], Coroutine[Any, Any, T]], progress: models.Progress | None
+) -> T:
     """Waits for work on the background loop, and reports its progress on this thread."""
     latest: tuple[str, float | None] = ("Starting", None)
 

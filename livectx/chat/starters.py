@@ -18,11 +18,16 @@ _SHOWN = 4
 def starters(on: Sequence[Context], available: Sequence[Context]) -> list[tuple[Context, str]]:
     """A question for each of the first few contexts that are on or, if none is, that are ready to be."""
     ready = (c for c in available if _is_ready(c))
-    return [(context, _question(context)) for context, _ in zip(on or ready, range(_SHOWN), strict=False)]
+    return [
+        (context, _question(context))
+        for context, _ in zip(on or ready, range(_SHOWN), strict=False)
+    ]
 
 
 def _is_ready(context: Context) -> bool:
-    return not context.confirm and (context.mode == "pull" or not any(item.required for item in inputs(context)))
+    return not context.confirm and (
+        context.mode == "pull" or not any(item.required for item in inputs(context))
+    )
 
 
 def _question(context: Context) -> str:

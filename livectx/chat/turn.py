@@ -73,7 +73,10 @@ class Turn:
             reply.state, reply.error = "failed", well_formed(str(error))
         except Exception as error:
             logging.getLogger(__name__).debug("A reply failed", exc_info=True)
-            reply.state, reply.error = "failed", f"The reply failed unexpectedly ({type(error).__name__}). Retry."
+            reply.state, reply.error = (
+                "failed",
+                f"The reply failed unexpectedly ({type(error).__name__}). Retry.",
+            )
         reply.ms = (time.perf_counter() - started) * 1000
         reply.notices += self._fit_notices
         try:
@@ -85,7 +88,9 @@ class Turn:
         lane, reply = self.lane, self.reply
         await connection.inspect()
         gate = privacy.Gate(self.store, self.run, reply, connection.destination)
-        sources = {source.id: source for source in await gate.admit(await privacy.describe(lane.contexts))}
+        sources = {
+            source.id: source for source in await gate.admit(await privacy.describe(lane.contexts))
+        }
         contexts = [context for context in lane.contexts if context.id in sources]
         pushed = [context for context in contexts if lane.mode_of(context) == "push"]
         offered = tools([context for context in contexts if lane.mode_of(context) == "pull"])
@@ -102,7 +107,9 @@ class Turn:
         self._data = await _together(caller.push(context) for context in pushed)
 
         for step in range(MAX_ROUNDS + 1):
-            choosing = step == 0 and bool(offered and pushed) and lane.model.provider in CHOOSE_FIRST
+            choosing = (
+                step == 0 and bool(offered and pushed) and lane.model.provider in CHOOSE_FIRST
+            )
             response = await self._ask(connection, choosing=choosing)
             if choosing and not response.calls:
                 self._offers = []
@@ -111,12 +118,15 @@ class Turn:
                 return self._conclude(response)
             if step == MAX_ROUNDS:
                 break
-            risks = {source.id: privacy.leak_risk(reply.held, source) for source in sources.values()}
+            risks = {
+                source.id: privacy.leak_risk(reply.held, source) for source in sources.values()
+            }
             named = {call.tool_name for call in response.calls}
             self._hold(sources[tool.context.id] for tool in offered if tool.name in named)
             self._steps += _spoken(response, step)
             self._steps += await _together(
-                caller.pull(offered, call.tool_name, call.args, call.tool_call_id, risks) for call in response.calls
+                caller.pull(offered, call.tool_name, call.args, call.tool_call_id, risks)
+                for call in response.calls
             )
             Chats(self.store.db).save_reply(reply)
         raise ModelError(
@@ -131,24 +141,34 @@ class Turn:
         """
         head = [prompt.instructions(self.today, has_tools=bool(self._offers)), *self._offers]
         data = [] if choosing else self._data
-        question = prompt.asked(self.reply.question, self.setup.prompt.strip(), after_data=bool(data))
+        question = prompt.asked(
+            self.reply.question, self.setup.prompt.strip(), after_data=bool(data)
+        )
         refits = 0
         while True:
             request = await asyncio.to_thread(
                 prompt.compose, head, self._history, data, question, self._steps, self._room
             )
             self._fit_notices = _losses(request)
-            self._doing("Thinking" if request.tokens < _LONG_READ else f"Reading {request.tokens:,} tokens")
+            self._doing(
+                "Thinking" if request.tokens < _LONG_READ else f"Reading {request.tokens:,} tokens"
+            )
             try:
                 return await self._send(connection, request, choosing)
             except WindowError as error:
-                if not error.window or refits == _REFITS or request.tokens < prompt.room_in(error.window) / 3:
+                if (
+                    not error.window
+                    or refits == _REFITS
+                    or request.tokens < prompt.room_in(error.window) / 3
+                ):
                     raise
                 refits += 1
                 self.windows[self.lane.model] = error.window
                 self._room = min(prompt.room_in(error.window), request.tokens * 2 // 3)
 
-    async def _send(self, connection: "Connection", request: prompt.Prompt, choosing: bool) -> "Response":
+    async def _send(
+        self, connection: "Connection", request: prompt.Prompt, choosing: bool
+    ) -> "Response":
         reply, before = self.reply, self.reply.answer
 
         def on_text(text: str) -> None:
@@ -160,7 +180,9 @@ class Turn:
 
         response, stopped = None, False
         try:
-            response = await connection.ask(request.parts, on_text, _CHOICE_TOKENS if choosing else 0)
+            response = await connection.ask(
+                request.parts, on_text, _CHOICE_TOKENS if choosing else 0
+            )
             return response
         except asyncio.CancelledError:
             stopped = True
@@ -168,14 +190,31 @@ class Turn:
         finally:
             if connection.sent:
                 Chats(self.store.db).add_seen(reply, Seen(request.parts, connection.sent))
-                if response or stopped or reply.answer is not before:  # a refused request is not charged for
-                    self._account(request, response, reply.answer[len(before) :], connection.destination.hosted)
+                if (
+                    response or stopped or reply.answer is not before
+                ):  # a refused request is not charged for
+                    self._account(
+                        request,
+                        response,
+                        reply.answer[len(before) :],
+                        connection.destination.hosted,
+                    )
 
-    def _account(self, request: prompt.Prompt, response: "Response | None", text: str, hosted: bool) -> None:
+    def _account(
+        self, request: prompt.Prompt, response: "Response | None", text: str, hosted: bool
+    ) -> None:
         if response and response.input_tokens:
-            sent, received, cached = response.input_tokens, response.output_tokens, response.cached_tokens
+            sent, received, cached = (
+                response.input_tokens,
+                response.output_tokens,
+                response.cached_tokens,
+            )
         else:
-            asked = "".join(part.text for part in _spoken(response, 0) if part.role == "call") if response else ""
+            asked = (
+                "".join(part.text for part in _spoken(response, 0) if part.role == "call")
+                if response
+                else ""
+            )
             sent, received, cached = request.tokens, count_tokens(text + asked), 0
         estimated = not (response and response.input_tokens)
         cost = record_usage(
@@ -202,7 +241,9 @@ class Turn:
     def _conclude(self, response: "Response") -> None:
         notice = _CUT_SHORT.get(response.finish or "")
         if not self.reply.answer:
-            raise ModelError(notice or "The model gave an empty answer. Retry, or reword the question.")
+            raise ModelError(
+                notice or "The model gave an empty answer. Retry, or reword the question."
+            )
         if notice:
             self.reply.notices.append(notice)
 
@@ -224,16 +265,34 @@ async def _together(calls: Iterable[Awaitable[Part]]) -> list[Part]:
 
 
 def _spoken(response: "Response", step: int) -> list[Part]:
-    parts = [Part("assistant", "The model", well_formed(response.text), step=step)] if response.text else []
+    parts = (
+        [Part("assistant", "The model", well_formed(response.text), step=step)]
+        if response.text
+        else []
+    )
     for call in response.calls:
         arguments = call.args if isinstance(call.args, str) else jsontext.dumps(call.args or {})
-        parts.append(Part("call", "The model", well_formed(arguments), tool=well_formed(call.tool_name), step=step))
+        parts.append(
+            Part(
+                "call",
+                "The model",
+                well_formed(arguments),
+                tool=well_formed(call.tool_name),
+                step=step,
+            )
+        )
     return parts
 
 
 def _losses(request: prompt.Prompt) -> list[str]:
-    notices = [f"{part.source} was too long for the model's window. {part.cut}" for part in request.parts if part.cut]
+    notices = [
+        f"{part.source} was too long for the model's window. {part.cut}"
+        for part in request.parts
+        if part.cut
+    ]
     if request.forgotten:
         earliest = "message" if request.forgotten == 1 else f"{request.forgotten} messages"
-        notices.append(f"The earliest {earliest} and what was answered no longer fit the model's window.")
+        notices.append(
+            f"The earliest {earliest} and what was answered no longer fit the model's window."
+        )
     return notices

@@ -48,7 +48,11 @@ def figures(reply: Reply, money: Money = units.money) -> dict[str, str]:
     usage = reply.usage
     about = "about " if usage.estimated else ""
     if usage.cost is None:
-        cost = f"{money(reply.api_cost)} for APIs, model price unknown" if reply.api_cost else "price unknown"
+        cost = (
+            f"{money(reply.api_cost)} for APIs, model price unknown"
+            if reply.api_cost
+            else "price unknown"
+        )
     elif reply.api_cost and not usage.cost:
         cost = f"{money(reply.api_cost)} for APIs"
     elif reply.api_cost:
@@ -87,7 +91,15 @@ def _card(call: Call, reply: Reply, money: Money, zone: tzinfo | None) -> Card:
     arguments = ", ".join(f"{name}: {jsontext.dumps(value)}" for name, value in values.items())
     mode, result = call.mode.title(), call.result
     if result is None:
-        return Card(call.context, mode, "waiting" if reply.state == "running" else "stopped", arguments, "", "", "")
+        return Card(
+            call.context,
+            mode,
+            "waiting" if reply.state == "running" else "stopped",
+            arguments,
+            "",
+            "",
+            "",
+        )
     facts = [units.duration(result.ms / 1000)]
     if result.ok:
         facts += [units.size(result.bytes), units.tokens(result.tokens)]
@@ -95,7 +107,11 @@ def _card(call: Call, reply: Reply, money: Money, zone: tzinfo | None) -> Card:
         facts.append(money(result.cost))
     if call.fetched is not None:
         age = units.duration(result.at - call.fetched)
-        facts.insert(0, f"recorded {moment(call.fetched, zone)}" if result.replayed else f"{age} old")
-    note = result.error or (result.notice if call.substitute else result.notice.removeprefix(call.recording).strip())
+        facts.insert(
+            0, f"recorded {moment(call.fetched, zone)}" if result.replayed else f"{age} old"
+        )
+    note = result.error or (
+        result.notice if call.substitute else result.notice.removeprefix(call.recording).strip()
+    )
     state = "live" if result.outcome == "ok" else result.outcome
     return Card(call.context, mode, state, arguments, " · ".join(facts), note, result.text)

@@ -14,7 +14,14 @@ from livectx.cli.output import print_json, warn
 from livectx.errors import LivectxError, UsageError
 
 app = dashboard.dashboard
-for _command in (calls.list_contexts, calls.call, chat.chat, calls.log, calls.check, secrets.secret):
+for _command in (
+    calls.list_contexts,
+    calls.call,
+    chat.chat,
+    calls.log,
+    calls.check,
+    secrets.secret,
+):
     app.add_command(_command)
 for _command in (exchange.import_contexts, exchange.export, exchange.mcp):
     app.add_command(_command)
@@ -34,7 +41,9 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
     try:
-        sys.exit(app.main(prog_name="livectx", standalone_mode=False, windows_expand_args=False) or 0)
+        sys.exit(
+            app.main(prog_name="livectx", standalone_mode=False, windows_expand_args=False) or 0
+        )
     except click.Abort:
         sys.exit(130)
     except click.ClickException as error:
@@ -47,7 +56,10 @@ def main() -> NoReturn:
         if os.environ.get("LIVECTX_DEBUG"):
             raise
         # A foreign message could hold a secret.
-        _fail(f"livectx met an unexpected {type(error).__name__}. Set LIVECTX_DEBUG=1 to see where.", 1)
+        _fail(
+            f"livectx met an unexpected {type(error).__name__}. Set LIVECTX_DEBUG=1 to see where.",
+            1,
+        )
 
 
 def _fail(message: str, status: int) -> NoReturn:

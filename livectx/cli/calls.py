@@ -27,9 +27,14 @@ def list_contexts(as_json: bool) -> None:
     if as_json:
         fields = ("name", "id", "mode", "method", "url", "notes")
         pairs = zip(contexts, variables, strict=True)
-        print_json([{key: getattr(c, key) for key in fields} | {"variables": names} for c, names in pairs])
+        print_json(
+            [{key: getattr(c, key) for key in fields} | {"variables": names} for c, names in pairs]
+        )
     else:
-        rows = [(c.name, c.mode, c.method, ", ".join(v), c.url) for c, v in zip(contexts, variables, strict=True)]
+        rows = [
+            (c.name, c.mode, c.method, ", ".join(v), c.url)
+            for c, v in zip(contexts, variables, strict=True)
+        ]
         print_table(("NAME", "MODE", "METHOD", "VARIABLES", "URL"), rows)
     for file in broken:
         warn(f"Not usable: {file}")
@@ -48,13 +53,17 @@ def call(name: str, values: dict[str, Any], args: str, message: str, as_json: bo
         is_file = name.lower().endswith(".toml") and (
             Path(name).exists() or name not in [c.name for c in ws.contexts()]
         )
-        result = ws.call(ws.load(name) if is_file else name, arguments, message=message, caller="cli")
+        result = ws.call(
+            ws.load(name) if is_file else name, arguments, message=message, caller="cli"
+        )
     if as_json:
         print_json(result.as_json())
     else:
         if result.ok:
             say(result.text)
-        cached = f"From the cache, {units.duration(result.age)} old." if result.age is not None else ""
+        cached = (
+            f"From the cache, {units.duration(result.age)} old." if result.age is not None else ""
+        )
         for line in filter(None, [*result.console, result.error, result.notice, cached]):
             warn(line)
     sys.exit(0 if result.ok else 1)
@@ -72,7 +81,9 @@ def _arguments(as_json: str) -> dict[str, Any]:
 
 @click.command()
 @click.option("--context", metavar="NAME", help="Only this context's calls.")
-@click.option("--limit", type=click.IntRange(0, 2**53), metavar="N", help="By default 20; with --csv, all.")
+@click.option(
+    "--limit", type=click.IntRange(0, 2**53), metavar="N", help="By default 20; with --csv, all."
+)
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV that opens in a spreadsheet.")
 def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> None:
@@ -81,7 +92,9 @@ def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> 
         raise UsageError("Choose --json or --csv, not both.")
     with livectx.Workspace() as ws:
         if as_csv:
-            sys.stdout.buffer.writelines(ws.costs.log_csv(ws.logged_id(context) if context else None, limit))
+            sys.stdout.buffer.writelines(
+                ws.costs.log_csv(ws.logged_id(context) if context else None, limit)
+            )
             return
         results = ws.log(context, 20 if limit is None else limit)
     if as_json:
@@ -99,7 +112,9 @@ def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> 
         )
         for result in results
     ]
-    print_table(("WHEN", "CONTEXT", "CALLER", "OUTCOME", "TIME", "TOKENS", "VARIABLES OR ERROR"), rows)
+    print_table(
+        ("WHEN", "CONTEXT", "CALLER", "OUTCOME", "TIME", "TOKENS", "VARIABLES OR ERROR"), rows
+    )
 
 
 @click.command()
@@ -110,16 +125,28 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
     with livectx.Workspace() as ws:
         contexts, broken = ([ws.get(name) for name in names], []) if names else ws.scan()
         if unchecked := [context.name for context in contexts if names and not context.checks]:
-            raise UsageError(f"'{unchecked[0]}' has no checks. Save one in the Playground, or add [[checks]].")
-        report = [{"context": file.name or file.path.name, "ok": False, "error": str(file)} for file in broken]
+            raise UsageError(
+                f"'{unchecked[0]}' has no checks. Save one in the Playground, or add [[checks]]."
+            )
+        report = [
+            {"context": file.name or file.path.name, "ok": False, "error": str(file)}
+            for file in broken
+        ]
         for context in contexts:
-            report += [item.result.as_json() | {"ok": item.ok, "error": item.problem} for item in ws.check(context)]
+            report += [
+                item.result.as_json() | {"ok": item.ok, "error": item.problem}
+                for item in ws.check(context)
+            ]
     failed = sum(not row["ok"] for row in report)
     if as_json:
         print_json(report)
     else:
         for row in report:
             values = f" {jsontext.dumps(row['variables'])}" if row.get("variables") else ""
-            say(f"pass  {row['context']}{values}" if row["ok"] else f"FAIL  {row['context']}{values}: {row['error']}")
+            say(
+                f"pass  {row['context']}{values}"
+                if row["ok"]
+                else f"FAIL  {row['context']}{values}: {row['error']}"
+            )
         say(f"{len(report) - failed} of {len(report)} checks passed.")
     sys.exit(1 if failed else 0)

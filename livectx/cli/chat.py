@@ -16,13 +16,24 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("question")
-@click.option("--context", "-c", "names", metavar="NAME", multiple=True, help="A context to turn on. Repeatable.")
+@click.option(
+    "--context",
+    "-c",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="A context to turn on. Repeatable.",
+)
 @var_option
 @click.option("--prompt", default="", help="An instruction to add after the Push data.")
 @click.option("--model", metavar="PROVIDER:NAME", help="In place of the model in Settings.")
-@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server; --model is then only the name.")
+@click.option(
+    "--base-url", metavar="URL", help="An OpenAI-compatible server; --model is then only the name."
+)
 @click.option("--replay", is_flag=True, help="Use recorded responses, and call no API.")
-@click.option("--allow-hosted", is_flag=True, help="Let private contexts go to a hosted model, this once.")
+@click.option(
+    "--allow-hosted", is_flag=True, help="Let private contexts go to a hosted model, this once."
+)
 @json_option
 def chat(
     question: str,
@@ -43,7 +54,9 @@ def chat(
         setup = ws.chat.setup(names, values)
         setup.prompt, setup.replay = prompt, replay
         if choice.provider == "embedded" and not embedded.installed():
-            warn(f"{embedded.DOWNLOAD_NOTE} {embedded.TINY_NOTE} Choose another with --model, or in Settings.")
+            warn(
+                f"{embedded.DOWNLOAD_NOTE} {embedded.TINY_NOTE} Choose another with --model, or in Settings."
+            )
         attended = sys.stdin.isatty() and sys.stderr.isatty()
         run = ws.chat.send(
             ws.chat.new(setup),
@@ -64,7 +77,9 @@ def chat(
         for card in wording.cards(reply):
             details = filter(None, [card.title, card.arguments, card.state, card.facts, card.note])
             warn(f"[{card.mode}] {' · '.join(details)}")
-        for line in filter(None, [*reply.notices, wording.no_calls(reply), reply.error or wording.footer(reply)]):
+        for line in filter(
+            None, [*reply.notices, wording.no_calls(reply), reply.error or wording.footer(reply)]
+        ):
             warn(line)
     sys.exit(0 if reply.state == "done" else 1)
 

@@ -8,7 +8,12 @@ from livectx.errors import UsageError
 
 
 @click.group(invoke_without_command=True)
-@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="By default the first free one from 8501.")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    metavar="N",
+    help="By default the first free one from 8501.",
+)
 @click.option("--host", default="127.0.0.1", help="Any but loopback needs LIVECTX_PASSWORD.")
 @click.option("--chat-only", is_flag=True, help="Serve the Chat page alone, for an audience.")
 @click.version_option(package_name="livectx")

@@ -22,10 +22,16 @@ _FORMS = ("file", "curl", "python", "openai", "anthropic", "mcp")
 @click.argument("more", metavar="", nargs=-1)  # the further ids of --operation
 @click.option("--name", help="The name of the one context that is imported.")
 @click.option("--all", "everything", is_flag=True, help="Every operation of an OpenAPI document.")
-@click.option("--operation", metavar="ID...", multiple=True, help="These operations, by id or as 'GET /path'.")
-@click.option("--base-url", default="", metavar="URL", help="Where the API of an OpenAPI document is.")
+@click.option(
+    "--operation", metavar="ID...", multiple=True, help="These operations, by id or as 'GET /path'."
+)
+@click.option(
+    "--base-url", default="", metavar="URL", help="Where the API of an OpenAPI document is."
+)
 @click.option("--replace", is_flag=True, help="Overwrite contexts of the same names.")
-@click.option("--allow-secrets", is_flag=True, help="Let it use secrets that you hold, without asking.")
+@click.option(
+    "--allow-secrets", is_flag=True, help="Let it use secrets that you hold, without asking."
+)
 @json_option
 def import_contexts(
     source: str,
@@ -49,7 +55,9 @@ def import_contexts(
     with livectx.Workspace() as ws:
         offer = _offer(ws, source, base_url)
         if offer.needs_base_url and not offer.contexts and can_ask:
-            offer = _offer(ws, source, click.prompt("The document does not say where its API is. Base URL"))
+            offer = _offer(
+                ws, source, click.prompt("The document does not say where its API is. Base URL")
+            )
         if offer.kind == "openapi" and not (everything or operation):
             return _list(offer, as_json)
         items = offer.pick([*operation, *more]) if operation else offer.items
@@ -59,22 +67,36 @@ def import_contexts(
             return _refuse(_why_not(offer, skipped), _reasons(skipped), as_json)
         if name is not None:
             if len(contexts) > 1:
-                raise UsageError(f"--name names one context, and {len(contexts)} would be imported.")
+                raise UsageError(
+                    f"--name names one context, and {len(contexts)} would be imported."
+                )
             contexts = [ws.exchange.renamed(contexts[0], name)]
         review = ws.exchange.review(contexts)
         if review.exposures and can_ask and not allow_secrets and (replace or not review.taken):
-            question = "\n".join(["This uses secrets that you already hold:", *(f"  {e}" for e in review.exposures)])
+            question = "\n".join(
+                ["This uses secrets that you already hold:", *(f"  {e}" for e in review.exposures)]
+            )
             allow_secrets = click.confirm(harmless(f"{question}\nImport it?"), err=True)
         try:
             saved = ws.exchange.add(contexts, overwrite=replace, allow_secrets=allow_secrets)
         except UsageError as error:
-            stopped = [context.name for context in contexts] if replace or not review.taken else review.taken
-            return _refuse(str(error), [{"name": name, "reason": str(error)} for name in stopped], as_json)
+            stopped = (
+                [context.name for context in contexts]
+                if replace or not review.taken
+                else review.taken
+            )
+            return _refuse(
+                str(error), [{"name": name, "reason": str(error)} for name in stopped], as_json
+            )
         notices = list(dict.fromkeys(notice for item in items for notice in item.notices))
         if any(context.pasted for context in contexts):
-            notices.append("The keys that it held are now in the secret store: see `livectx secret list`.")
+            notices.append(
+                "The keys that it held are now in the secret store: see `livectx secret list`."
+            )
         missing = ws.exchange.review(saved).missing
-    notices += [f"Enter the secret {secret} with `livectx secret set {secret}`." for secret in missing]
+    notices += [
+        f"Enter the secret {secret} with `livectx secret set {secret}`." for secret in missing
+    ]
     return _report([context.name for context in saved], skipped, notices, as_json)
 
 
@@ -83,13 +105,18 @@ def _offer(ws: "livectx.Workspace", source: str, base_url: str) -> "Offer":
 
     if source == "-":
         return ws.exchange.read(read_stream(sys.stdin.buffer), base_url=base_url)
-    if source.lstrip().startswith("curl ") and "//" in source:  # an error about a missing file would repeat its key
+    if (
+        source.lstrip().startswith("curl ") and "//" in source
+    ):  # an error about a missing file would repeat its key
         return ws.exchange.read(source)
     return ws.exchange.open(source, base_url=base_url)
 
 
 def _reasons(items: "list[Item]") -> list[dict[str, str]]:
-    return [{"name": item.name, "reason": item.reason, "id": item.id, "route": item.route} for item in items]
+    return [
+        {"name": item.name, "reason": item.reason, "id": item.id, "route": item.route}
+        for item in items
+    ]
 
 
 def _why_not(offer: "Offer", skipped: "list[Item]") -> str:
@@ -97,7 +124,12 @@ def _why_not(offer: "Offer", skipped: "list[Item]") -> str:
         return "The document does not say where its API is. Give the address with --base-url."
     if len(skipped) == 1:
         return f"{skipped[0].route}: {skipped[0].reason}".removeprefix(": ")
-    return "\n".join(["Nothing was imported.", *(f"{item.route or item.name}: {item.reason}" for item in skipped)])
+    return "\n".join(
+        [
+            "Nothing was imported.",
+            *(f"{item.route or item.name}: {item.reason}" for item in skipped),
+        ]
+    )
 
 
 def _refuse(error: str, skipped: list[dict[str, str]], as_json: bool) -> None:
@@ -109,30 +141,55 @@ def _refuse(error: str, skipped: list[dict[str, str]], as_json: bool) -> None:
 
 def _report(names: list[str], skipped: "list[Item]", notices: list[str], as_json: bool) -> None:
     if as_json:
-        print_json({"ok": True, "imported": names, "skipped": _reasons(skipped), "notices": notices})
+        print_json(
+            {"ok": True, "imported": names, "skipped": _reasons(skipped), "notices": notices}
+        )
         return
     for name in names:
         say(f"Imported '{name}'.")
-    for line in [*(f"Skipped {item.route or item.name}: {item.reason}" for item in skipped), *notices]:
+    for line in [
+        *(f"Skipped {item.route or item.name}: {item.reason}" for item in skipped),
+        *notices,
+    ]:
         warn(line)
 
 
 def _list(offer: "Offer", as_json: bool) -> None:
     usable = [item for item in offer.items if item.context]
     if as_json:
-        rows: list[dict[str, Any]] = [{"id": item.id, "route": item.route, "name": item.name} for item in usable]
-        print_json({"ok": True, "imported": [], "skipped": _reasons(offer.skipped), "operations": rows})
+        rows: list[dict[str, Any]] = [
+            {"id": item.id, "route": item.route, "name": item.name} for item in usable
+        ]
+        print_json(
+            {"ok": True, "imported": [], "skipped": _reasons(offer.skipped), "operations": rows}
+        )
         return
-    cells = [(item.id, item.route, item.name if item.context else f"Skipped: {item.reason}") for item in offer.items]
+    cells = [
+        (item.id, item.route, item.name if item.context else f"Skipped: {item.reason}")
+        for item in offer.items
+    ]
     print_table(("ID", "OPERATION", "NAME"), cells)
     address = " Give the API's address with --base-url." if offer.needs_base_url else ""
-    warn(f"Nothing is imported yet. Choose with --operation ID..., or take all {len(usable)} with --all.{address}")
+    warn(
+        f"Nothing is imported yet. Choose with --operation ID..., or take all {len(usable)} with --all.{address}"
+    )
 
 
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@click.option("--as", "form", type=click.Choice(_FORMS), default="file", help="A livectx file, or something to paste.")
-@click.option("--to", type=click.Path(path_type=Path), metavar="FOLDER", help="Write a file for each context there.")
+@click.option(
+    "--as",
+    "form",
+    type=click.Choice(_FORMS),
+    default="file",
+    help="A livectx file, or something to paste.",
+)
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Write a file for each context there.",
+)
 @click.option("--replace", is_flag=True, help="Overwrite files in that folder.")
 def export(names: tuple[str, ...], form: str, to: Path | None, replace: bool) -> None:
     """Print contexts as a livectx file, with the names of secrets and never their values."""
@@ -141,7 +198,11 @@ def export(names: tuple[str, ...], form: str, to: Path | None, replace: bool) ->
     with livectx.Workspace() as ws:
         exchange = ws.exchange
         if to:
-            say("\n".join(f"Wrote {path}" for path in exchange.export_to(to, names, overwrite=replace)))
+            say(
+                "\n".join(
+                    f"Wrote {path}" for path in exchange.export_to(to, names, overwrite=replace)
+                )
+            )
         elif form == "file":
             say(exchange.export(names), end="")
         elif form == "mcp":

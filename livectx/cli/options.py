@@ -18,7 +18,9 @@ def _pairs(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[
     return {name: values if len(values) > 1 else values[0] for name, values in given.items()}
 
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, on failure too.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON value, on failure too."
+)
 var_option = click.option(
     "--var",
     "values",

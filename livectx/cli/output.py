@@ -34,7 +34,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     cells = [[harmless(" ".join(cell.split())) for cell in row] for row in (header, *rows)]
     widths = [max(_width(row[column]) for row in cells) for column in range(len(header))]
     for row in cells:
-        say("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+        say(
+            "  ".join(
+                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+        )
 
 
 def _width(text: str) -> int:

@@ -22,7 +22,11 @@ def set_secret(name: str, value: str | None) -> None:
     Its value is asked for, or read from standard input. A VALUE given here stays in the shell's history.
     """
     if value is None:
-        value = click.prompt("Value", hide_input=True) if sys.stdin.isatty() else sys.stdin.read().lstrip("\ufeff")
+        value = (
+            click.prompt("Value", hide_input=True)
+            if sys.stdin.isatty()
+            else sys.stdin.read().lstrip("\ufeff")
+        )
     with livectx.Workspace() as ws:
         ws.secrets.set(name, value or "")
         say(f"Stored {name}. Use it as ${{{name}}}.")
@@ -34,7 +38,9 @@ def set_secret(name: str, value: str | None) -> None:
 def list_secrets() -> None:
     """List the names of the secrets, and who uses them. Values are never shown."""
     with livectx.Workspace() as ws:
-        rows = [(use.name, use.source or "NOT SET", ", ".join(use.used_by)) for use in ws.secret_uses()]
+        rows = [
+            (use.name, use.source or "NOT SET", ", ".join(use.used_by)) for use in ws.secret_uses()
+        ]
     print_table(("NAME", "SOURCE", "USED BY"), rows)
 
 

@@ -40,7 +40,9 @@ class Figure(NamedTuple):
 
 
 _ID = Figure(f"id % {ROWS}", "u2")
-_AT = Figure("CAST(at * 1024 AS INTEGER)", "f8", 1024)  # exact in binary, so no call crosses into another second
+_AT = Figure(
+    "CAST(at * 1024 AS INTEGER)", "f8", 1024
+)  # exact in binary, so no call crosses into another second
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,10 @@ class Block:
             return held[1]
         pieces = []
         for step, (first, last) in enumerate(pairwise(cuts)):
-            sums = np.bincount(self.columns["cell"][first:last], self.columns[figure][first:last] if figure else None)
+            sums = np.bincount(
+                self.columns["cell"][first:last],
+                self.columns[figure][first:last] if figure else None,
+            )
             cells = np.flatnonzero(sums)
             pieces.append((np.full(len(cells), step, "i4"), cells.astype("u2"), sums[cells]))
         found = tuple(np.concatenate(column) for column in zip(*pieces, strict=True))
@@ -144,11 +149,17 @@ class Blocks:
         """Take in the rows that were added since the last time, by any process."""
         with self._lock:
             with self._db.read() as connection:
-                newest = connection.execute(f"SELECT coalesce(max(id), 0) FROM {self.source.table}").fetchone()[0]
+                newest = connection.execute(
+                    f"SELECT coalesce(max(id), 0) FROM {self.source.table}"
+                ).fetchone()[0]
             if newest == self._newest:
                 return
             current = newest // ROWS
-            if self._tail_rows is not None and self._newest // ROWS == current and self._newest < newest:
+            if (
+                self._tail_rows is not None
+                and self._newest // ROWS == current
+                and self._newest < newest
+            ):
                 rows = np.concatenate([self._tail_rows, self._read(self._newest + 1, newest)])
             else:
                 self._seal(current)
@@ -161,7 +172,10 @@ class Blocks:
         table = self.source.table
         with self._db.read() as connection:
             query = "SELECT number, earliest, latest FROM blocks WHERE source = ? AND number < ?"
-            spans = {number: (first, last) for number, first, last in connection.execute(query, (table, current))}
+            spans = {
+                number: (first, last)
+                for number, first, last in connection.execute(query, (table, current))
+            }
         missing = [number for number in range(current) if number not in spans]
         with ThreadPoolExecutor(_THREADS) as pool:
             made = dict(zip(missing, pool.map(self._store, missing), strict=True))
@@ -187,7 +201,9 @@ class Blocks:
         query = f"SELECT count(*), group_concat({key}, '/'), {joined} FROM {source.table} WHERE id BETWEEN ? AND ?"
         with self._db.read() as connection:
             count, keys, *texts = connection.execute(query, (first, last)).fetchone()
-        rows = np.empty(count, [("cell", "O"), *((name, figure.kind) for name, figure in figures.items())])
+        rows = np.empty(
+            count, [("cell", "O"), *((name, figure.kind) for name, figure in figures.items())]
+        )
         if count:
             rows["cell"] = keys.split("/")  # an id is a file's name, so it has no slash
             for (name, figure), text in zip(figures.items(), texts, strict=True):
@@ -204,7 +220,9 @@ class Blocks:
     def _block(self, number: int, columns: dict[str, Array]) -> Block:
         values = msgspec.json.decode(columns.pop("labels").tobytes())
         cells = {
-            dimension: np.array([self.labels[dimension].number(value) for value in own])[columns.pop(dimension)]
+            dimension: np.array([self.labels[dimension].number(value) for value in own])[
+                columns.pop(dimension)
+            ]
             for dimension, own in zip(DIMENSIONS, values, strict=True)
         }
         return Block(number, columns, cells, tuple(self.source.summed))

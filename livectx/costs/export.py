@@ -13,8 +13,20 @@ from typing import Any
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
 
-_FIGURES = "mode caller outcome status ms requests raw_bytes raw_tokens bytes tokens truncated repeated"
-_HEADER = ("call", "time", "utc_offset", "context", *_FIGURES.split(), "cost_usd", "variables", "error", "chat")
+_FIGURES = (
+    "mode caller outcome status ms requests raw_bytes raw_tokens bytes tokens truncated repeated"
+)
+_HEADER = (
+    "call",
+    "time",
+    "utc_offset",
+    "context",
+    *_FIGURES.split(),
+    "cost_usd",
+    "variables",
+    "error",
+    "chat",
+)
 _SELECT = f"SELECT id, at, context_id, {_FIGURES.replace(' ', ', ')}, cost, variables, error, chat_id FROM calls"
 _BATCH = 2_000
 _CELL_LIMIT = 32_000  # Excel spills a longer cell over the rows below it
@@ -42,7 +54,9 @@ def log_csv(
 
 def _cells(row: Sequence[Any], names: dict[str, str], zone: tzinfo | None) -> tuple[object, ...]:
     call_id, at, context_id, *figures, cost, variables, error, chat_id = row
-    moment = (datetime.fromtimestamp(at, zone) if zone else datetime.fromtimestamp(at).astimezone()).isoformat(" ")
+    moment = (
+        datetime.fromtimestamp(at, zone) if zone else datetime.fromtimestamp(at).astimezone()
+    ).isoformat(" ")
     texts = (_text(text) if text else "" for text in (variables, error, chat_id))
     name = _text(names.get(context_id, context_id))
     return (call_id, moment[:19], f"UTC{moment[-6:]}", name, *figures, _decimal(cost), *texts)
@@ -56,7 +70,9 @@ def _decimal(amount: float) -> str:
 @lru_cache(maxsize=256)
 def _text(text: str) -> str:
     """On one line, with control characters made visible, and an apostrophe before what would start a formula."""
-    text = _CONTROL.sub(lambda found: " " if found[0] in "\t\r\n" else f"\\u{ord(found[0]):04x}", well_formed(text))
+    text = _CONTROL.sub(
+        lambda found: " " if found[0] in "\t\r\n" else f"\\u{ord(found[0]):04x}", well_formed(text)
+    )
     text = _FORMULA.sub(r"\1'", text)
     return text if len(text) <= _CELL_LIMIT else text[:_CELL_LIMIT] + "…"
 

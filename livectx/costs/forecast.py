@@ -35,7 +35,9 @@ class Assumptions:
     def __post_init__(self) -> None:
         amounts = (self.messages_per_day, self.cache_seconds, self.pull_rate, self.input_price or 0)
         if not (all(amount >= 0 for amount in amounts) and 0 < self.hours_per_day <= 24):
-            raise UsageError("No assumption can be negative, and the hours a day must be above 0 and at most 24.")
+            raise UsageError(
+                "No assumption can be negative, and the hours a day must be above 0 and at most 24."
+            )
 
 
 class Month(NamedTuple):
@@ -63,13 +65,24 @@ class Forecast(NamedTuple):
     pull: Month
 
 
-def forecast(store: Store, logged: Report, pulled: Report, assumed: Assumptions, price: float | None) -> list[Forecast]:
+def forecast(
+    store: Store, logged: Report, pulled: Report, assumed: Assumptions, price: float | None
+) -> list[Forecast]:
     """For each context with a good call in `logged`. `pulled` covers Pull in chats; `price` is USD per token."""
     sums, contexts = logged.call_sums, store.contexts.all()
     usual, (start, _) = store.log.usual_sizes(contexts), logged.filter.period.span
-    columns = (sums.of("rows", *GOOD), sums.of("tokens", *GOOD), sums.of("rows", "ok"), sums.of("requests", "ok"))
-    figures = dict(zip(sums.contexts, zip(*(column.tolist() for column in columns), strict=True), strict=True))
-    offers = dict(zip(pulled.usage_sums.contexts, pulled.usage_sums.of("messages").tolist(), strict=True))
+    columns = (
+        sums.of("rows", *GOOD),
+        sums.of("tokens", *GOOD),
+        sums.of("rows", "ok"),
+        sums.of("requests", "ok"),
+    )
+    figures = dict(
+        zip(sums.contexts, zip(*(column.tolist() for column in columns), strict=True), strict=True)
+    )
+    offers = dict(
+        zip(pulled.usage_sums.contexts, pulled.usage_sums.of("messages").tolist(), strict=True)
+    )
     pulls = dict(zip(pulled.call_sums.contexts, pulled.call_sums.of("rows").tolist(), strict=True))
     messages, made = assumed.messages_per_day * DAYS, []
     for context in contexts:
@@ -77,7 +90,9 @@ def forecast(store: Store, logged: Report, pulled: Report, assumed: Assumptions,
         if not good:
             continue
         tokens, requests = delivered / good, sent / live if live else 1
-        if (size := usual.get(context.id)) and size.since > start:  # the period's mean is of an older definition
+        if (
+            size := usual.get(context.id)
+        ) and size.since > start:  # the period's mean is of an older definition
             tokens = size.tokens
         offered = tool(context)
         schema = _tokens(jsontext.dumps(offered.as_openai()["function"]))
@@ -90,8 +105,12 @@ def forecast(store: Store, logged: Report, pulled: Report, assumed: Assumptions,
         push = _month(context, messages * requests, messages * (lead + tokens), price)
         cached = _month(context, push.requests * misses, push.tokens, price)
         # A call takes one more request to the model, which carries the schema again.
-        pull = _month(context, push.requests * rate, messages * (schema + rate * (schema + tokens)), price)
-        made.append(Forecast(context, tokens, seconds, 1 - misses, rate, is_logged, push, cached, pull))
+        pull = _month(
+            context, push.requests * rate, messages * (schema + rate * (schema + tokens)), price
+        )
+        made.append(
+            Forecast(context, tokens, seconds, 1 - misses, rate, is_logged, push, cached, pull)
+        )
     return sorted(made, key=lambda row: (-(row.push.cost or row.push.api_cost), -row.push.tokens))
 
 
@@ -99,9 +118,16 @@ _tokens = lru_cache(maxsize=4096)(count_tokens)
 
 
 def _month(context: Context, requests: float, tokens: float, price: float | None) -> Month:
-    over_cap = 0 < context.max_calls_per_day < requests / DAYS or 0 < context.max_calls_per_month < requests
+    over_cap = (
+        0 < context.max_calls_per_day < requests / DAYS
+        or 0 < context.max_calls_per_month < requests
+    )
     return Month(
-        requests, tokens, requests * context.price_per_call, None if price is None else tokens * price, over_cap
+        requests,
+        tokens,
+        requests * context.price_per_call,
+        None if price is None else tokens * price,
+        over_cap,
     )
 
 
@@ -110,7 +136,9 @@ def _values(db: Database, context_id: str, _calls: float) -> tuple[int, ...]:
     """How often each set of values came in the context's latest good calls. Read again when `_calls` changes."""
     query = "SELECT variables FROM calls WHERE context_id = ? AND error IS NULL ORDER BY id DESC LIMIT ?"
     with db.read() as connection:
-        return tuple(Counter(row[0] for row in connection.execute(query, (context_id, _SAMPLE))).values())
+        return tuple(
+            Counter(row[0] for row in connection.execute(query, (context_id, _SAMPLE))).values()
+        )
 
 
 def _miss_rate(values: tuple[int, ...], seconds: float, assumed: Assumptions) -> float:

@@ -61,7 +61,9 @@ class Period:
             if (end - start) % 86_400:  # the clocks change, so an hour may come twice
                 pattern += " %Z"
             return Steps(
-                "hour", [*edges, end], [datetime.fromtimestamp(at, self.zone).strftime(pattern) for at in edges]
+                "hour",
+                [*edges, end],
+                [datetime.fromtimestamp(at, self.zone).strftime(pattern) for at in edges],
             )
         days = [self.first + timedelta(number) for number in range(self.days)]
         if self.days <= _MOST_STEPS:

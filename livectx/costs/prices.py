@@ -8,7 +8,12 @@ from livectx import network
 from livectx.store.settings import ModelChoice
 
 # The price table's names for providers.
-_LISTED = {"openai": "openai", "anthropic": "anthropic", "gemini": "google", "openrouter": "openrouter"}
+_LISTED = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "openrouter": "openrouter",
+}
 # Nobody runs these on a machine of their own: a server that offers one is a gateway to its maker.
 _CLOSED = re.compile(r"(?:[\w-]+/)?((?:gpt-(?!oss)|o\d|claude|gemini|grok).*)", re.IGNORECASE)
 
@@ -24,7 +29,9 @@ class Charge(NamedTuple):
         return None if self.input is None or self.output is None else self.input + self.output
 
 
-def charge(choice: ModelChoice, sent: int, received: int, cached: int = 0, *, hosted: bool = False) -> Charge:
+def charge(
+    choice: ModelChoice, sent: int, received: int, cached: int = 0, *, hosted: bool = False
+) -> Charge:
     """`cached` is the part of `sent` that the provider had cached. `hosted` is true if the server said it relays."""
     if choice.input_price is not None and choice.output_price is not None:
         usual = Charge(None, None)
@@ -41,10 +48,16 @@ def charge(choice: ModelChoice, sent: int, received: int, cached: int = 0, *, ho
 def _runs_here(choice: ModelChoice) -> bool:
     if choice.provider == "embedded":
         return True
-    if choice.provider in _LISTED or _CLOSED.match(choice.name) or choice.name.lower().endswith((":cloud", "-cloud")):
+    if (
+        choice.provider in _LISTED
+        or _CLOSED.match(choice.name)
+        or choice.name.lower().endswith((":cloud", "-cloud"))
+    ):
         return False
     try:
-        return not choice.base_url.strip() or network.is_loopback(urlsplit(choice.base_url.strip()).hostname or "")
+        return not choice.base_url.strip() or network.is_loopback(
+            urlsplit(choice.base_url.strip()).hostname or ""
+        )
     except ValueError:
         return False
 
@@ -56,7 +69,12 @@ def _listed(choice: ModelChoice, sent: int, received: int, cached: int) -> Charg
     name = choice.name.strip().removeprefix("models/")
     provider = _LISTED.get(choice.provider)
     lookups: list[tuple[str, dict[str, Any]]] = [
-        (name, {"provider_id": provider} if provider else {"provider_api_url": choice.base_url.strip()})
+        (
+            name,
+            {"provider_id": provider}
+            if provider
+            else {"provider_api_url": choice.base_url.strip()},
+        )
     ]
     if closed := _CLOSED.match(name):
         lookups.append((closed[1], {}))

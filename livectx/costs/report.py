@@ -24,9 +24,16 @@ _COST = Figure("CAST(coalesce(cost, 0) * 1e12 + 0.5 AS INTEGER)", "f8", 1e12)
 _CALLS = Source(
     "calls",
     DIMENSIONS,
-    summed={name: Figure(name, "u4") for name in ("requests", "raw_bytes", "raw_tokens", "bytes", "tokens")}
+    summed={
+        name: Figure(name, "u4")
+        for name in ("requests", "raw_bytes", "raw_tokens", "bytes", "tokens")
+    }
     | {"cost": _COST, "repeated": Figure("repeated", "u1"), "truncated": Figure("truncated", "u1")},
-    others={"ms": Figure("CASE WHEN requests THEN CAST(ms * 100 + 0.5 AS INTEGER) ELSE -1 END", "f4", 100)},
+    others={
+        "ms": Figure(
+            "CASE WHEN requests THEN CAST(ms * 100 + 0.5 AS INTEGER) ELSE -1 END", "f4", 100
+        )
+    },
 )
 _USAGE = Source(
     "model_usage",
@@ -112,13 +119,17 @@ class Report:
         table = self._figures.drop(REST, errors="ignore")
         ids = list(self._books.calls.labels["context_id"].numbers)
         ms = {ids[number]: pair for number, pair in self._calls.percentiles("ms", (50, 95)).items()}
-        pairs = np.array([ms.get(context, (np.nan, np.nan)) for context in table.index]).reshape(-1, 2)
+        pairs = np.array([ms.get(context, (np.nan, np.nan)) for context in table.index]).reshape(
+            -1, 2
+        )
         table = table.assign(
             context=[self.name(context) for context in table.index],
             p50_ms=pairs[:, 0],
             p95_ms=pairs[:, 1],
             order=table["api_cost"] + table["model_cost"],
-            model_cost=table["model_cost"].mask((table["unpriced_tokens"] > 0) & (table["model_cost"] == 0)),
+            model_cost=table["model_cost"].mask(
+                (table["unpriced_tokens"] > 0) & (table["model_cost"] == 0)
+            ),
         )
         return table.sort_values(["order", "calls"], ascending=False).drop(columns="order")
 
@@ -130,22 +141,29 @@ class Report:
             (self.call_sums, "cost", self.totals.api_cost + self.totals.model_cost),
             (self.usage_sums, "cost", self.totals.api_cost + self.totals.model_cost),
         ):
-            weights.update(dict(zip(sums.contexts, (sums.of(figure) / (whole or 1)).tolist(), strict=True)))
+            weights.update(
+                dict(zip(sums.contexts, (sums.of(figure) / (whole or 1)).tolist(), strict=True))
+            )
         del weights[REST]
         return [context for context, _ in weights.most_common(count)]
 
     def calls_over_time(self, contexts: list[str]) -> pd.DataFrame:
         """A row for each step; a column for each of these contexts, and one for all others."""
         columns = [*map(self.name, contexts), OTHER]
-        return pd.DataFrame(self._calls.over_time(None, self.steps.edges, contexts), self.steps.labels, columns)
+        return pd.DataFrame(
+            self._calls.over_time(None, self.steps.edges, contexts), self.steps.labels, columns
+        )
 
     def cost_over_time(self, contexts: list[str]) -> pd.DataFrame:
         """API and known model cost together, like `calls_over_time`, with a column for the rest of the conversation."""
         cost = sum(
-            source.over_time("cost", self.steps.edges, [*contexts, REST]) for source in (self._calls, self._usage)
+            source.over_time("cost", self.steps.edges, [*contexts, REST])
+            for source in (self._calls, self._usage)
         )
         names = [*map(self.name, contexts)]
-        return pd.DataFrame(cost, self.steps.labels, [*names, CONVERSATION, OTHER])[[*names, OTHER, CONVERSATION]]
+        return pd.DataFrame(cost, self.steps.labels, [*names, CONVERSATION, OTHER])[
+            [*names, OTHER, CONVERSATION]
+        ]
 
     def latency_over_time(self) -> pd.DataFrame:
         """`p50` and `p95` in milliseconds for each step, of the calls that sent a request."""
@@ -158,9 +176,12 @@ class Report:
         sums = self.call_sums
         good = sums.of("rows", *GOOD)
         means = {
-            name: sums.of(name, *GOOD) / np.maximum(good, 1) for name in ("raw_tokens", "tokens", "raw_bytes", "bytes")
+            name: sums.of(name, *GOOD) / np.maximum(good, 1)
+            for name in ("raw_tokens", "tokens", "raw_bytes", "bytes")
         }
-        return pd.DataFrame(means, [*map(self.name, sums.contexts)])[good > 0].nlargest(count, "raw_tokens")
+        return pd.DataFrame(means, [*map(self.name, sums.contexts)])[good > 0].nlargest(
+            count, "raw_tokens"
+        )
 
     def log(self, page: int, size: int) -> list[Result]:
         """A page of the calls, newest first, without their bodies. The first page is 1."""
@@ -183,9 +204,14 @@ class Report:
         return Selection(self._books.calls, span, wanted), usage
 
     def _totals(self, calls: Sums, usage: Sums) -> Totals:
-        figures = {name: values.sum().item() for name, values in (_call_figures(calls) | _usage_figures(usage)).items()}
+        figures = {
+            name: values.sum().item()
+            for name, values in (_call_figures(calls) | _usage_figures(usage)).items()
+        }
         is_share = bool(usage.contexts and (self.filter.contexts or self.filter.modes))
-        counts = {name: round(value) for name, value in figures.items() if not name.endswith("cost")}
+        counts = {
+            name: round(value) for name, value in figures.items() if not name.endswith("cost")
+        }
         return Totals(
             **counts,
             api_cost=figures["api_cost"],
@@ -221,7 +247,16 @@ def distinct_names(store: Store) -> dict[str, str]:
     with store.db.read() as connection:
         known = dict(connection.execute("SELECT id, name FROM contexts").fetchall())
     for context_id, name in known.items():
-        suffix = "" if context_id == DRAFT_ID else " (file)" if context_id.startswith("file:") else " (removed)"
+        suffix = (
+            ""
+            if context_id == DRAFT_ID
+            else " (file)"
+            if context_id.startswith("file:")
+            else " (removed)"
+        )
         saved.setdefault(context_id, name + suffix)
     uses = Counter([*saved.values(), OTHER, CONVERSATION])
-    return {context_id: name if uses[name] == 1 else f"{name} [{context_id}]" for context_id, name in saved.items()}
+    return {
+        context_id: name if uses[name] == 1 else f"{name} [{context_id}]"
+        for context_id, name in saved.items()
+    }

@@ -20,7 +20,11 @@ class Sums(NamedTuple):
 
     def of(self, figure: str, *outcomes: str) -> Array:
         """A figure for each context: over these outcomes, or over all."""
-        chosen = [self.outcomes[name] for name in outcomes if name in self.outcomes] if outcomes else slice(None)
+        chosen = (
+            [self.outcomes[name] for name in outcomes if name in self.outcomes]
+            if outcomes
+            else slice(None)
+        )
         by_context: Array = self.figures[figure][:, chosen].sum(axis=1)
         return by_context
 
@@ -40,13 +44,17 @@ class _Part(NamedTuple):
 
     def steps(self, edges: Sequence[float]) -> Array:
         """For each row, the number of the step that it falls in."""
-        return np.repeat(np.arange(len(edges) - 1), np.diff(np.searchsorted(self.column("at"), edges)))
+        return np.repeat(
+            np.arange(len(edges) - 1), np.diff(np.searchsorted(self.column("at"), edges))
+        )
 
 
 class Selection:
     """It goes through the blocks one at a time, so its memory does not grow with the log."""
 
-    def __init__(self, blocks: Blocks, span: tuple[float, float], wanted: Mapping[str, tuple[str, ...]]) -> None:
+    def __init__(
+        self, blocks: Blocks, span: tuple[float, float], wanted: Mapping[str, tuple[str, ...]]
+    ) -> None:
         self._blocks, self._span, self._wanted = blocks, span, wanted
 
     def sums(self) -> Sums:
@@ -57,8 +65,12 @@ class Selection:
             cells, size = part.block.cells, len(labels["context_id"].numbers) * _OUTCOMES
             chosen = slice(None) if part.passes.all() else np.flatnonzero(part.passes)
             key = cells["context_id"][chosen] * _OUTCOMES + cells["outcome"][chosen]
-            more = np.array([np.bincount(key, sums[chosen], size) for sums in part.block.sums(part.rows)], float)
-            more[:, : total.shape[1]] += total  # a block can bring contexts that the ones before it lacked
+            more = np.array(
+                [np.bincount(key, sums[chosen], size) for sums in part.block.sums(part.rows)], float
+            )
+            more[:, : total.shape[1]] += (
+                total  # a block can bring contexts that the ones before it lacked
+            )
             total = more
         cube = total.reshape(len(figures), -1, _OUTCOMES)
         present = np.flatnonzero(cube[0].sum(axis=1))
@@ -66,7 +78,9 @@ class Selection:
         by_figure = dict(zip(figures, cube[:, present], strict=True))
         return Sums([contexts[number] for number in present], by_figure, labels["outcome"].numbers)
 
-    def over_time(self, figure: str | None, edges: Sequence[float], contexts: Sequence[str]) -> Array:
+    def over_time(
+        self, figure: str | None, edges: Sequence[float], contexts: Sequence[str]
+    ) -> Array:
         """For each step, a row: the figure's sum, or the count, for each of these contexts and then for all others."""
         width = len(contexts) + 2  # the last column takes the rows that do not pass
         total = np.zeros((len(edges) - 1) * width)
@@ -81,7 +95,9 @@ class Selection:
             total += np.bincount(steps * width + column.take(cells), sums, len(total))
         return total.reshape(-1, width)[:, :-1]
 
-    def percentiles(self, figure: str, shares: Sequence[int], edges: Sequence[float] | None = None) -> dict[int, Array]:
+    def percentiles(
+        self, figure: str, shares: Sequence[int], edges: Sequence[float] | None = None
+    ) -> dict[int, Array]:
         """Nearest-rank percentiles of the figure's values from zero up: by step, or without `edges` by context."""
         keys = []
         for part in self._parts():
@@ -106,7 +122,9 @@ class Selection:
             if skip >= (count := int(part.block.sums(part.rows)[0][part.passes].sum())):
                 skip -= count
                 continue
-            offsets = np.sort(part.column("id")[part.by_row(part.passes)])[::-1][skip : skip + limit - len(found)]
+            offsets = np.sort(part.column("id")[part.by_row(part.passes)])[::-1][
+                skip : skip + limit - len(found)
+            ]
             found += [part.block.number * ROWS + offset for offset in offsets.tolist()]
             skip = 0
             if len(found) == limit:

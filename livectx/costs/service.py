@@ -36,7 +36,9 @@ class Costs:
     def all_time(self, zone: tzinfo = UTC) -> Period | None:
         """From the first call or model request until today; None if there has been neither."""
         self._books.catch_up()
-        times = [at for blocks in (self._books.calls, self._books.usage) for at in blocks.extent() or ()]
+        times = [
+            at for blocks in (self._books.calls, self._books.usage) for at in blocks.extent() or ()
+        ]
         days = [datetime.fromtimestamp(at, zone).date() for at in times]
         return Period(min(days), max(*days, datetime.now(zone).date()), zone) if days else None
 
@@ -64,8 +66,14 @@ class Costs:
 
     def filtered_csv(self, chosen: Filter) -> Iterator[bytes]:
         """The calls that pass, newest first, in the period's time zone."""
-        tests = [f"{column} IN ({', '.join('?' * len(values))})" for column, values in chosen.wanted.items()]
-        parameters = [*chosen.period.span, *(value for values in chosen.wanted.values() for value in values)]
+        tests = [
+            f"{column} IN ({', '.join('?' * len(values))})"
+            for column, values in chosen.wanted.items()
+        ]
+        parameters = [
+            *chosen.period.span,
+            *(value for values in chosen.wanted.values() for value in values),
+        ]
         # Through the index of contexts, each batch would sort all that remain.
         where = " AND +".join(["at >= ? AND at < ?", *tests])
         return export.log_csv(self._store, where, parameters, None, chosen.period.zone)

@@ -50,16 +50,32 @@ def record_usage(
         share = None if cost.input is None else cost.input * sent / max(input_tokens, 1)
         saved = store.contexts.by_id(context_id)
         mode = (modes or {}).get(context_id) or (saved.mode if saved else "")
-        rows.append({"context": context_id, "mode": mode, "sent": sent, "received": 0, "cached": 0, "cost": share})
+        rows.append(
+            {
+                "context": context_id,
+                "mode": mode,
+                "sent": sent,
+                "received": 0,
+                "cached": 0,
+                "cost": share,
+            }
+        )
         tokens_left -= sent
         cost_left = None if cost_left is None or share is None else max(cost_left - share, 0)
-    rest = {"sent": tokens_left, "received": output_tokens, "cached": cached_tokens, "cost": cost_left}
+    rest = {
+        "sent": tokens_left,
+        "received": output_tokens,
+        "cached": cached_tokens,
+        "cost": cost_left,
+    }
     rows.append({"context": REST, "mode": "", **rest})
     with store.db.write() as connection:
         request = {
             "at": time.time(),
             "chat": chat_id,
-            "turn": connection.execute("SELECT max(turn) FROM replies WHERE chat_id = ?", (chat_id,)).fetchone()[0],
+            "turn": connection.execute(
+                "SELECT max(turn) FROM replies WHERE chat_id = ?", (chat_id,)
+            ).fetchone()[0],
             "caller": caller,
             "model": f"{choice.provider}:{choice.name}",
             "estimated": estimated,

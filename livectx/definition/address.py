@@ -40,7 +40,13 @@ def split(url: str) -> Address:
     template = parse(url)
     found = URL.match(template.skeleton)
     assert found is not None  # every group may be empty
-    return Address(template, (found["scheme"] or "") + found["host"], found["user"], found["path"], found["query"])
+    return Address(
+        template,
+        (found["scheme"] or "") + found["host"],
+        found["user"],
+        found["path"],
+        found["query"],
+    )
 
 
 def check(url: str, variables: Mapping[str, Variable], key: str = "url") -> None:
@@ -53,7 +59,9 @@ def check(url: str, variables: Mapping[str, Variable], key: str = "url") -> None
         hole = address.template.holes[int(mark[1])]
         if not isinstance(hole, Slot) or variables.get(hole.name, Variable()).enum:
             continue
-        if "://" not in address.origin[: mark.start()] or not _under_fixed_parent(address.origin[mark.end() :]):
+        if "://" not in address.origin[: mark.start()] or not _under_fixed_parent(
+            address.origin[mark.end() :]
+        ):
             raise DefinitionError(
                 f"{{{hole.name}}} would let its value choose the server. In the host, a variable may fill one label "
                 f"under a fixed domain, as in {{lang}}.wikipedia.org. Otherwise list its allowed values as its enum, "
@@ -64,4 +72,8 @@ def check(url: str, variables: Mapping[str, Variable], key: str = "url") -> None
 def _under_fixed_parent(rest: str) -> bool:
     labels = rest.partition(":")[0].lower().rstrip(".").split(".")[1:]
     needed = 3 if _REGISTRY.fullmatch(".".join(labels[-2:])) else 2
-    return len(labels) >= needed and "\x00" not in "".join(labels[-needed:]) and labels[-1][:1].isalpha()
+    return (
+        len(labels) >= needed
+        and "\x00" not in "".join(labels[-needed:])
+        and labels[-1][:1].isalpha()
+    )

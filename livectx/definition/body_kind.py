@@ -44,4 +44,8 @@ def body_kind(context: Context) -> BodyKind:
         return "json"
     if start == "<":
         return "xml"
-    return "form" if re.fullmatch(r"[\w.\[\]%-]+=\S*", parse(context.body).skeleton.strip()) else "text"
+    return (
+        "form"
+        if re.fullmatch(r"[\w.\[\]%-]+=\S*", parse(context.body).skeleton.strip())
+        else "text"
+    )

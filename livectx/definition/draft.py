@@ -47,7 +47,9 @@ class Draft:
         theirs = Draft(newer)
         old, mine = self._opened, self._fields
         changed = [key for key in old | mine if old.get(key) != mine.get(key)]
-        if not prefer_mine and any(theirs._fields.get(key) not in (old.get(key), mine.get(key)) for key in changed):
+        if not prefer_mine and any(
+            theirs._fields.get(key) not in (old.get(key), mine.get(key)) for key in changed
+        ):
             return False
         self._fields = {key: value for key, value in theirs._fields.items() if key not in changed}
         self._fields |= {key: mine[key] for key in changed if key in mine}
@@ -70,7 +72,9 @@ class Draft:
         tables = [self._fields]
         for key in path[:-1]:
             tables.append(tables[-1].setdefault(key, {}))
-        if value is None or (value == _DEFAULTS.get(path[0]) if len(path) == 1 else value in ("", [])):
+        if value is None or (
+            value == _DEFAULTS.get(path[0]) if len(path) == 1 else value in ("", [])
+        ):
             tables[-1].pop(path[-1], None)
         else:
             tables[-1][path[-1]] = value
@@ -78,7 +82,11 @@ class Draft:
             del self._fields[path[0]]
 
     def add_header(self, name: str, value: str) -> None:
-        headers = {key: text for key, text in parse_headers(self.get("headers")).items() if key.lower() != name.lower()}
+        headers = {
+            key: text
+            for key, text in parse_headers(self.get("headers")).items()
+            if key.lower() != name.lower()
+        }
         self.set(_header_lines(headers | {name: value}), "headers")
 
     def add_input(self, name: str) -> None:
@@ -96,7 +104,9 @@ class Draft:
         """The variables found so far, without their details. Raises DefinitionError for a broken template."""
         headers = parse_headers(self.get("headers"))
         declared = dict.fromkeys(self._inputs, Variable())
-        return all_inputs(Context("", self.get("url"), body=self.get("body"), headers=headers, variables=declared))
+        return all_inputs(
+            Context("", self.get("url"), body=self.get("body"), headers=headers, variables=declared)
+        )
 
     def context(self, *, named: bool = True) -> Context:
         """The checked context. With `named=False`, as for a test, it need not have a name yet."""
@@ -108,7 +118,11 @@ class Draft:
             "name": self.get("name") if named or self.get("name").strip() else UNNAMED,
             "headers": parse_headers(self.get("headers")),
             # What was said of a variable that has left the templates is dropped: it would become an input.
-            "variables": {name: spec for name, spec in specs if name in in_use and (spec or name in self._inputs)},
+            "variables": {
+                name: spec
+                for name, spec in specs
+                if name in in_use and (spec or name in self._inputs)
+            },
         }
         return from_table(table, of=self.base)
 
@@ -123,12 +137,16 @@ def parse_headers(text: str) -> dict[str, str]:
         try:
             return {name: as_text(value) for name, value in json.loads(text).items()}
         except ValueError:
-            raise DefinitionError("The headers are not valid JSON. One `Name: value` per line works too.") from None
+            raise DefinitionError(
+                "The headers are not valid JSON. One `Name: value` per line works too."
+            ) from None
     headers = {}
     for number, line in enumerate(text.replace("\r", "").split("\n"), 1):
         name, colon, value = (part.strip() for part in line.partition(":"))
         if line.strip() and not (colon and name):
-            raise DefinitionError(f"Line {number} of the headers needs a colon, as in Accept: application/json.")
+            raise DefinitionError(
+                f"Line {number} of the headers needs a colon, as in Accept: application/json."
+            )
         if name in headers:
             raise DefinitionError(f"The header {name} is given twice.")
         if name:
@@ -149,4 +167,8 @@ def parse_list(text: str) -> list[Any]:
 def list_text(values: list[Any]) -> str:
     """What `parse_list` reads back."""
     texts = list(map(as_text, values))
-    return ", ".join(texts) if parse_list(", ".join(texts)) == texts else json.dumps(values, ensure_ascii=False)
+    return (
+        ", ".join(texts)
+        if parse_list(", ".join(texts)) == texts
+        else json.dumps(values, ensure_ascii=False)
+    )

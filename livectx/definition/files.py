@@ -28,7 +28,9 @@ def read_toml(source: str | bytes) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DefinitionError(f"Not valid TOML: {error}. {_advice(text, str(error))}".strip()) from None
+        raise DefinitionError(
+            f"Not valid TOML: {error}. {_advice(text, str(error))}".strip()
+        ) from None
 
 
 def _plain_lines(text: str) -> str:
@@ -47,7 +49,11 @@ def _advice(text: str, problem: str) -> str:
         return "Put text that holds a backslash in 'single quotes'."
     if "Invalid value" in problem:
         return 'Text needs straight quotes, as in mode = "pull", and true and false are lower case.'
-    return "Put a key that is not in ASCII letters in quotes." if rest[:1].isalpha() and not rest[0].isascii() else ""
+    return (
+        "Put a key that is not in ASCII letters in quotes."
+        if rest[:1].isalpha() and not rest[0].isascii()
+        else ""
+    )
 
 
 def loads(source: str | bytes) -> Context:
@@ -58,7 +64,11 @@ def to_table(context: Context) -> dict[str, Any]:
     """The keys of the context's file: those that differ from their defaults."""
     table: dict[str, Any] = msgspec.to_builtins(context, enc_hook=_number)
     defaults = {field.name: field.default for field in msgspec.structs.fields(context)}
-    return {key: value for key, value in table.items() if key not in UNWRITTEN and value != defaults[key]}
+    return {
+        key: value
+        for key, value in table.items()
+        if key not in UNWRITTEN and value != defaults[key]
+    }
 
 
 def _number(value: Number) -> Any:
@@ -78,9 +88,13 @@ def dumps(context: Context, previous: str = "") -> str:
         written = tomlkit.dumps(document)
         written.encode()
     except (tomlkit.exceptions.TOMLKitError, UnicodeEncodeError) as error:
-        raise DefinitionError(f"This cannot be written as TOML, which has no null: {error}") from None
+        raise DefinitionError(
+            f"This cannot be written as TOML, which has no null: {error}"
+        ) from None
     if to_table(as_written(read_toml(written))) != to_table(as_written(table)):
-        raise DefinitionError("The change cannot be written into this file's layout. Edit the file by hand.")
+        raise DefinitionError(
+            "The change cannot be written into this file's layout. Edit the file by hand."
+        )
     return written.replace("\n", "\r\n") if "\r\n" in previous else written
 
 
@@ -122,7 +136,9 @@ def _styled(value: Any) -> Any:
         return tomlkit.parse(f"text = '''\n{value}'''")["text"]
     if plain and ('"' in value or "\\" in value) and "'" not in value and "\n" not in value:
         return tomlkit.string(value, literal=True)
-    return tomlkit.parse(f"text = {json.dumps(value, ensure_ascii=False).replace(chr(127), _DELETE)}")["text"]
+    return tomlkit.parse(
+        f"text = {json.dumps(value, ensure_ascii=False).replace(chr(127), _DELETE)}"
+    )["text"]
 
 
 _DELETE = "\\u007f"

@@ -27,7 +27,8 @@ _NEVER = re.compile(
 )
 _LONG = 8
 _SCHEME = re.compile(
-    r"\s*(?:(?:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|kakaoak|client-id)(?:\s+|$))?", re.I
+    r"\s*(?:(?:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|kakaoak|client-id)(?:\s+|$))?",
+    re.I,
 )
 _PAIR = re.compile(r"(?:^|&)(?P<field>[^&=]*+)=(?P<value>[^&\r\n]*)")
 _MEMBER = re.compile(r'"(?P<field>(?:[^"\\]|\\.)*+)"(?:\s*:\s*"(?P<value>(?:[^"\\]|\\.)*+)")?')
@@ -84,7 +85,9 @@ def lift_keys(context: Context) -> tuple[Context, list[Pasted]]:
     if auth := context.auth:
         auth = replace(
             auth,
-            user=lift(auth.user, _whole("user")) if _user_is_key(auth.user, auth.password) else auth.user,
+            user=lift(auth.user, _whole("user"))
+            if _user_is_key(auth.user, auth.password)
+            else auth.user,
             password=lift(auth.password, _whole("password")),
             client_secret=lift(auth.client_secret, _whole("client_secret")),
             token_url=lift(auth.token_url, _in_url),
@@ -96,7 +99,9 @@ def suggested_name(url: str, field: str) -> str:
     """A secret's name from the site and the field, such as GITHUB_AUTHORIZATION."""
     host = URL.match(blanked(url))
     labels = re.findall(r"[A-Za-z][A-Za-z0-9]+", host["host"] if host else "")
-    site = max([label for label in labels[:-1] if label not in ("api", "apis", "www")] or [""], key=len)
+    site = max(
+        [label for label in labels[:-1] if label not in ("api", "apis", "www")] or [""], key=len
+    )
     name = "_".join(re.findall(r"[A-Za-z0-9]+", f"{site} {re.sub('^[xX]-', '', field)}")).upper()
     return name if name[:1].isalpha() else f"KEY_{name}"
 
@@ -135,8 +140,12 @@ def restore_key(context: Context, name: str, value: str) -> Context:
         "xml": html.escape(value),
     }
     body = context.body.replace(hole, escape(in_body.get(body_kind(context), value)))
-    restored = _rewritten(replace(context, body=body), lambda text: text.replace(hole, escape(value)))
-    return replace(restored, not_secrets=[*context.not_secrets, *(key.field for key in lift_keys(restored)[1])])
+    restored = _rewritten(
+        replace(context, body=body), lambda text: text.replace(hole, escape(value))
+    )
+    return replace(
+        restored, not_secrets=[*context.not_secrets, *(key.field for key in lift_keys(restored)[1])]
+    )
 
 
 def _rewritten(context: Context, change: Callable[[str], str]) -> Context:
@@ -146,7 +155,10 @@ def _rewritten(context: Context, change: Callable[[str], str]) -> Context:
         url=change(context.url),
         body=change(context.body),
         headers={name: change(text) for name, text in context.headers.items()},
-        auth=auth and replace(auth, **{field: change(getattr(auth, field)) for field in auth.__struct_fields__}),
+        auth=auth
+        and replace(
+            auth, **{field: change(getattr(auth, field)) for field in auth.__struct_fields__}
+        ),
     )
 
 
@@ -182,7 +194,9 @@ def _in_url(text: str) -> Iterator[_Span]:
         yield from _fields(_PAIR, found["query"], str, offset=found.start("query"))
 
 
-def _fields(pattern: re.Pattern[str], text: str, decode: Callable[[str], str], offset: int = 0) -> Iterator[_Span]:
+def _fields(
+    pattern: re.Pattern[str], text: str, decode: Callable[[str], str], offset: int = 0
+) -> Iterator[_Span]:
     for found in pattern.finditer(text):
         field = unquote_plus(found["field"]).strip()
         if found["value"] and is_credential(field, found["value"]):

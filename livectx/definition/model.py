@@ -108,7 +108,9 @@ class Context(Table, frozen=True):
 
     def header(self, name: str) -> str:
         """The template of a header, in any letter case; empty if there is none."""
-        return next((value for key, value in self.headers.items() if key.lower() == name.lower()), "")
+        return next(
+            (value for key, value in self.headers.items() if key.lower() == name.lower()), ""
+        )
 
 
 UNWRITTEN = ("id", "revision", "pasted")
@@ -117,4 +119,6 @@ UNWRITTEN = ("id", "revision", "pasted")
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What two names share if they differ only in case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+    return " ".join(
+        unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split()
+    )

@@ -11,7 +11,10 @@ _FROM_ISO_DATE = {
     "DD/MM/YYYY": '.split("-").reverse().join("/")',
     "MM/DD/YYYY": '.replace(/(.+)-(.+)-(.+)/, "$2/$3/$1")',
 }
-_MOMENTS = {"ISO 8601 time (UTC)": "new Date({}).toISOString()", "Unix seconds": "Math.floor({} / 1000)"}
+_MOMENTS = {
+    "ISO 8601 time (UTC)": "new Date({}).toISOString()",
+    "Unix seconds": "Math.floor({} / 1000)",
+}
 DATE_FORMATS = [*_FROM_ISO_DATE, *_MOMENTS]
 
 USER_MESSAGE = "message"

@@ -65,10 +65,14 @@ class Template:
         found = MARK.fullmatch(piece)
         return self.holes[int(found[1])] if found else None
 
-    def fill(self, piece: str, hole: Callable[[Hole], str], literal: Callable[[str], str] = str) -> str:
+    def fill(
+        self, piece: str, hole: Callable[[Hole], str], literal: Callable[[str], str] = str
+    ) -> str:
         """`piece` of the skeleton as final text. What `hole` returns is never looked at again."""
         parts = MARK.split(piece)
-        return "".join(hole(self.holes[int(part)]) if i % 2 else literal(part) for i, part in enumerate(parts))
+        return "".join(
+            hole(self.holes[int(part)]) if i % 2 else literal(part) for i, part in enumerate(parts)
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -85,8 +89,19 @@ def parse(text: str) -> Template:
                 return found[0]
             holes.append(_secret(secret))
         elif found["name"].isidentifier():
-            hint = found["escaped"] or (found["double"] or "").replace('\\"', '"') or found["single"] or ""
-            holes.append(Slot(unicodedata.normalize("NFC", found["name"]), bool(found["optional"]), hint.strip()))
+            hint = (
+                found["escaped"]
+                or (found["double"] or "").replace('\\"', '"')
+                or found["single"]
+                or ""
+            )
+            holes.append(
+                Slot(
+                    unicodedata.normalize("NFC", found["name"]),
+                    bool(found["optional"]),
+                    hint.strip(),
+                )
+            )
         else:
             return found[0]
         return f"\x00{len(holes) - 1}\x01"

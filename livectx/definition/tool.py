@@ -45,11 +45,18 @@ def tools(contexts: Sequence[Context]) -> list[Tool]:
     counts = Counter(slugs)
     made = []
     for context, slug in zip(contexts, slugs, strict=True):
-        whole = slug[:1].isalpha() and len(slug) <= 64 and not any(c.isalnum() for c in _foreign(context.name))
+        whole = (
+            slug[:1].isalpha()
+            and len(slug) <= 64
+            and not any(c.isalnum() for c in _foreign(context.name))
+        )
         name = slug
         if not whole or counts[slug] > 1:
             digest = hashlib.sha256(name_key(context.name).encode()).hexdigest()[:8]
-            name = f"{slug if slug[:1].isalpha() else f'context_{slug}'}"[:55].rstrip("_") + f"_{digest}"
+            name = (
+                f"{slug if slug[:1].isalpha() else f'context_{slug}'}"[:55].rstrip("_")
+                + f"_{digest}"
+            )
         notes = context.notes.strip()
         description = (notes if whole else f"{context.name}: {notes}") if notes else context.name
         made.append(Tool(context, name, description, *_schema(inputs(context))))

@@ -17,9 +17,25 @@ from livectx.definition.variables import all_inputs, auth_holes
 from livectx.errors import ArgumentError, DefinitionError
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_CASES = {"mode": str.lower, "method": str.upper, "read_as": str.lower, "type": str.lower, "items": str.lower}
-_PLAIN_WORDS = {"`str`": "text", "`int`": "a whole number", "`float`": "a number", "`bool`": "true or false"}
-_PLAIN_WORDS |= {"`object`": "a table", "`object | null`": "a table", "`array`": "a list", "Object missing": "Missing"}
+_CASES = {
+    "mode": str.lower,
+    "method": str.upper,
+    "read_as": str.lower,
+    "type": str.lower,
+    "items": str.lower,
+}
+_PLAIN_WORDS = {
+    "`str`": "text",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`bool`": "true or false",
+}
+_PLAIN_WORDS |= {
+    "`object`": "a table",
+    "`object | null`": "a table",
+    "`array`": "a list",
+    "Object missing": "Missing",
+}
 
 
 def from_table(table: Mapping[str, Any], of: Context | None = None) -> Context:
@@ -32,21 +48,29 @@ def from_table(table: Mapping[str, Any], of: Context | None = None) -> Context:
 
 def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
     """A checked context, with any pasted keys still in its templates."""
-    fields = {key: value for key, value in table.items() if key not in ("auth", "pages", "variables", "checks")}
+    fields = {
+        key: value
+        for key, value in table.items()
+        if key not in ("auth", "pages", "variables", "checks")
+    }
     fields["headers"] = _headers(table.get("headers", {}))
     fields["variables"] = {
         unicodedata.normalize("NFC", name): _variable(name, spec)
         for name, spec in _table(table.get("variables", {}), "variables").items()
     }
     if not isinstance(checks := table.get("checks", []), list):
-        raise DefinitionError("checks must be a list: write [[checks]], with two brackets, above each one.")
+        raise DefinitionError(
+            "checks must be a list: write [[checks]], with two brackets, above each one."
+        )
     fields["checks"] = [_build(Check, check, "[[checks]]") for check in checks]
     for key, kind in (("auth", Auth), ("pages", Pages)):
         if table.get(key):
             fields[key] = _build(kind, table[key], f"[{key}]")
     context: Context = _build(Context, fields, "")
     context = replace(
-        context, name=unicodedata.normalize("NFC", " ".join(context.name.split())), url=context.url.strip()
+        context,
+        name=unicodedata.normalize("NFC", " ".join(context.name.split())),
+        url=context.url.strip(),
     )
     _check(context)
     return replace(context, **{key: getattr(of, key) for key in UNWRITTEN}) if of else context
@@ -78,7 +102,9 @@ def _build(kind: type[Table], value: Any, where: str) -> Any:
             raise DefinitionError(f"{key}{place} must be one of: {', '.join(choices)}.") from None
         for code, words in _PLAIN_WORDS.items():
             problem = problem.replace(code, words)
-        raise DefinitionError(f"{key or 'The definition'}{place}: {problem[0].lower()}{problem[1:]}.") from None
+        raise DefinitionError(
+            f"{key or 'The definition'}{place}: {problem[0].lower()}{problem[1:]}."
+        ) from None
 
 
 def _advice(key: str, known: list[str]) -> str:
@@ -95,7 +121,9 @@ def _headers(table: Any) -> dict[str, str]:
     for written, value in _table(table, "headers").items():
         name = written.strip()
         if not _HEADER_NAME.fullmatch(name):
-            raise DefinitionError("A header's name may hold only ASCII letters, digits and dashes, as in X-API-Key.")
+            raise DefinitionError(
+                "A header's name may hold only ASCII letters, digits and dashes, as in X-API-Key."
+            )
         if name in Context.__struct_fields__ and name not in (*UNWRITTEN, "auth"):
             raise DefinitionError(
                 f"'{name}' stands among the headers. Move it above [headers] or, if it is a header, "
@@ -105,31 +133,55 @@ def _headers(table: Any) -> dict[str, str]:
             raise DefinitionError(f"The header {name} is given twice.")
         if isinstance(value, Mapping | list):
             raise DefinitionError(f"The header {name} must be text.")
-        headers[name] = (value.isoformat() if hasattr(value, "isoformat") else as_text(value)).strip()
+        headers[name] = (
+            value.isoformat() if hasattr(value, "isoformat") else as_text(value)
+        ).strip()
     return headers
 
 
 def _variable(name: str, table: Any) -> Variable:
     if not name.isidentifier():
-        raise DefinitionError(f"'{name}' cannot name a variable. Use letters, digits and underscores.")
+        raise DefinitionError(
+            f"'{name}' cannot name a variable. Use letters, digits and underscores."
+        )
     spec: Variable = _build(Variable, table, f"[variables.{name}]")
     try:
-        element = Variable(type=spec.items or "string") if spec.type == "array" else Variable(type=spec.type)
-        spec = replace(spec, enum=[convert(f"Each enum value of {name}", element, value) for value in spec.enum])
-        given = {key: value for key in ("default", "example") if (value := getattr(spec, key)) is not None}
-        return replace(spec, **{key: convert(f"The {key} of {name}", spec, value) for key, value in given.items()})
+        element = (
+            Variable(type=spec.items or "string")
+            if spec.type == "array"
+            else Variable(type=spec.type)
+        )
+        spec = replace(
+            spec,
+            enum=[convert(f"Each enum value of {name}", element, value) for value in spec.enum],
+        )
+        given = {
+            key: value
+            for key in ("default", "example")
+            if (value := getattr(spec, key)) is not None
+        }
+        return replace(
+            spec,
+            **{key: convert(f"The {key} of {name}", spec, value) for key, value in given.items()},
+        )
     except ArgumentError as error:
         raise DefinitionError(str(error)) from None
 
 
 def _check(context: Context) -> None:
-    if not context.name or len(context.name) > 200 or re.search(r"[\x00-\x1f\x7f-\x9f]", context.name):
+    if (
+        not context.name
+        or len(context.name) > 200
+        or re.search(r"[\x00-\x1f\x7f-\x9f]", context.name)
+    ):
         raise DefinitionError("A context needs a name, of at most 200 printable characters.")
     address.check(context.url, context.variables)
     names = [item.name for item in all_inputs(context)]
     if context.pages and context.pages.variable and context.pages.variable not in names:
         cursor = context.pages.variable
-        raise DefinitionError(f"[pages] names the variable {cursor}, but no template holds {{{cursor}?}}.")
+        raise DefinitionError(
+            f"[pages] names the variable {cursor}, but no template holds {{{cursor}?}}."
+        )
     if context.pages and not (context.pages.items.strip() and context.pages.next.strip()):
         raise DefinitionError("[pages] needs both items and next.")
     if auth := context.auth:
@@ -137,17 +189,28 @@ def _check(context: Context) -> None:
 
 
 def _check_auth(context: Context, auth: Auth) -> None:
-    fields = {"basic": ("user", "password"), "oauth2": ("token_url", "client_id", "client_secret", "scope")}
+    fields = {
+        "basic": ("user", "password"),
+        "oauth2": ("token_url", "client_id", "client_secret", "scope"),
+    }
     for key in auth.__struct_fields__[1:]:
         if getattr(auth, key) and key not in fields[auth.type]:
-            raise DefinitionError(f"[auth] of type {auth.type} takes {', '.join(fields[auth.type])}, not {key}.")
+            raise DefinitionError(
+                f"[auth] of type {auth.type} takes {', '.join(fields[auth.type])}, not {key}."
+            )
     if auth.type == "basic" and not (auth.user or auth.password):
         raise DefinitionError("[auth] of type basic needs a user and a password.")
     if auth.type == "oauth2":
         if not (auth.token_url and auth.client_id and auth.client_secret):
-            raise DefinitionError("[auth] of type oauth2 needs token_url, client_id and client_secret.")
+            raise DefinitionError(
+                "[auth] of type oauth2 needs token_url, client_id and client_secret."
+            )
         address.check(auth.token_url.strip(), {}, "token_url")
     if any(isinstance(hole, Slot) for hole in auth_holes(context)):
-        raise DefinitionError("[auth] can hold secrets, such as ${PASSWORD}, but no variables. Write a brace as \\{.")
+        raise DefinitionError(
+            "[auth] can hold secrets, such as ${PASSWORD}, but no variables. Write a brace as \\{."
+        )
     if context.header("Authorization"):
-        raise DefinitionError("Both [auth] and an Authorization header are given. Remove one of them.")
+        raise DefinitionError(
+            "Both [auth] and an Authorization header are given. Remove one of them."
+        )

@@ -44,7 +44,9 @@ def _typed(name: str, kind: VariableType, value: Any) -> Any:
         text.encode()
         return _parsed(kind, value, text)
     except UnicodeEncodeError:
-        raise ArgumentError(f"{name} is not valid Unicode text: it holds half of a surrogate pair.") from None
+        raise ArgumentError(
+            f"{name} is not valid Unicode text: it holds half of a surrogate pair."
+        ) from None
     except (TypeError, ValueError, RecursionError):
         raise ArgumentError(f"{name} must be {_WANTED[kind]}. It was {_quoted(value)}.") from None
 
@@ -62,11 +64,19 @@ def _parsed(kind: VariableType, value: Any, text: str) -> Any:
         if exact == exact.to_integral_value():
             return int(exact)
         if kind == "number":
-            return float(exact) if Decimal(repr(float(exact))) == exact else jsontext.Number(str(exact))
+            return (
+                float(exact)
+                if Decimal(repr(float(exact))) == exact
+                else jsontext.Number(str(exact))
+            )
     if text.startswith({"array": "[", "object": "{"}.get(kind, ())):
         return jsontext.loads(text)
     if kind == "array" and not isinstance(value, dict):
-        return [item.strip() for item in text.split(",") if item.strip()] if isinstance(value, str) else [value]
+        return (
+            [item.strip() for item in text.split(",") if item.strip()]
+            if isinstance(value, str)
+            else [value]
+        )
     raise ValueError
 
 

@@ -28,12 +28,20 @@ class Input:
     @property
     def required(self) -> bool:
         """Whether whoever calls is asked for it."""
-        return self.spec.default is None and not self.hidden and not (self.optional and self.in_template)
+        return (
+            self.spec.default is None
+            and not self.hidden
+            and not (self.optional and self.in_template)
+        )
 
     @property
     def sample(self) -> Any:
         """A value to start a test with, or None."""
-        choices = (self.spec.default, self.spec.example, *(self.spec.enum[:1] if self.required else ()))
+        choices = (
+            self.spec.default,
+            self.spec.example,
+            *(self.spec.enum[:1] if self.required else ()),
+        )
         return next((value for value in choices if value is not None), None)
 
 
@@ -44,7 +52,14 @@ def request_holes(context: Context) -> Iterator[Hole]:
 
 def auth_holes(context: Context) -> Iterator[Hole]:
     if auth := context.auth:
-        for text in (auth.user, auth.password, auth.token_url, auth.client_id, auth.client_secret, auth.scope):
+        for text in (
+            auth.user,
+            auth.password,
+            auth.token_url,
+            auth.client_id,
+            auth.client_secret,
+            auth.scope,
+        ):
             yield from parse(text).holes
 
 
@@ -60,7 +75,9 @@ def all_inputs(context: Context) -> list[Input]:
         spec, places = context.variables.get(name, Variable()), slots.get(name, [])
         hint = next((slot.hint for slot in places if slot.hint), "")
         optional = all(slot.optional for slot in places)
-        found.append(Input(name, spec, hint, bool(places), optional, bool(spec.compute) or name == cursor))
+        found.append(
+            Input(name, spec, hint, bool(places), optional, bool(spec.compute) or name == cursor)
+        )
     return found
 
 

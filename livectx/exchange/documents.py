@@ -12,7 +12,9 @@ MAX_DEPTH = 200
 
 _TOO_DEEP = f"The document nests more than {MAX_DEPTH} levels deep, which is over the limit."
 _CONSTANTS: dict[str, bool | None] = dict.fromkeys(("", "~", "null", "Null", "NULL"))
-_CONSTANTS |= dict.fromkeys(("true", "True", "TRUE"), True) | dict.fromkeys(("false", "False", "FALSE"), False)
+_CONSTANTS |= dict.fromkeys(("true", "True", "TRUE"), True) | dict.fromkeys(
+    ("false", "False", "FALSE"), False
+)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -28,7 +30,11 @@ def read_document(text: str) -> Any:
         try:
             return _read_yaml(text)  # which also reads JSON with trailing commas
         except UsageError:
-            where = f" at line {error.lineno}: {error.msg}" if isinstance(error, json.JSONDecodeError) else ""
+            where = (
+                f" at line {error.lineno}: {error.msg}"
+                if isinstance(error, json.JSONDecodeError)
+                else ""
+            )
             raise UsageError(f"Not valid JSON{where}.") from None
 
 
@@ -69,10 +75,17 @@ def _read_yaml(text: str) -> Any:
             if isinstance(event, yaml.ScalarEvent):
                 is_key = stack[-1].key is None and isinstance(stack[-1].value, dict)
                 is_text = is_key or event.style or (event.tag or "").endswith("str")
-                anchors[event.anchor] = value, weight = event.value if is_text else _scalar(event), len(event.value) + 1
+                anchors[event.anchor] = value, weight = (
+                    event.value if is_text else _scalar(event),
+                    len(event.value) + 1,
+                )
                 size += weight
             elif isinstance(event, yaml.CollectionStartEvent):
-                stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, size))
+                stack.append(
+                    _Open(
+                        {} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, size
+                    )
+                )
                 size += 1
                 if len(stack) > MAX_DEPTH:
                     raise UsageError(_TOO_DEEP)
@@ -81,17 +94,27 @@ def _read_yaml(text: str) -> Any:
                 done = stack.pop()
                 anchors[done.anchor] = value, _ = done.value, size - done.size_before
             elif isinstance(event, yaml.AliasEvent):
-                if event.anchor not in anchors and all(event.anchor != parent.anchor for parent in stack):
-                    raise UsageError(f"Not valid YAML: the alias *{event.anchor} has no anchor before it.")
-                value, weight = anchors.get(event.anchor, ({}, 1))  # an alias within its own anchor ends there
+                if event.anchor not in anchors and all(
+                    event.anchor != parent.anchor for parent in stack
+                ):
+                    raise UsageError(
+                        f"Not valid YAML: the alias *{event.anchor} has no anchor before it."
+                    )
+                value, weight = anchors.get(
+                    event.anchor, ({}, 1)
+                )  # an alias within its own anchor ends there
                 if (size := size + weight) > limit:
-                    raise UsageError("The document's YAML aliases expand to far more than its own size: refused.")
+                    raise UsageError(
+                        "The document's YAML aliases expand to far more than its own size: refused."
+                    )
             else:
                 continue
             stack[-1].add(value)
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
-        raise UsageError(f"Not valid YAML at line {number + 1}: {error.problem}.{_advice(text, number)}") from None
+        raise UsageError(
+            f"Not valid YAML at line {number + 1}: {error.problem}.{_advice(text, number)}"
+        ) from None
     except (yaml.YAMLError, UnicodeError):
         raise UsageError("Not valid YAML: it holds characters that are not text.") from None
     return next((document for document in stack[0].value if document is not None), None)

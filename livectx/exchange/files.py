@@ -20,7 +20,11 @@ def read_definitions(text: str) -> Offer:
     table = read_toml(text)
     if list(table) != [_SEVERAL]:
         contexts = [from_table(table)]
-    elif isinstance(tables := table[_SEVERAL], list) and tables and all(isinstance(part, dict) for part in tables):
+    elif (
+        isinstance(tables := table[_SEVERAL], list)
+        and tables
+        and all(isinstance(part, dict) for part in tables)
+    ):
         contexts = [_numbered(number, part) for number, part in enumerate(tables, 1)]
     else:
         raise DefinitionError(f"Write [[{_SEVERAL}]], with two brackets, above each definition.")
@@ -31,12 +35,16 @@ def _numbered(number: int, table: dict[str, Any]) -> Context:
     try:
         return from_table(table)
     except DefinitionError as error:
-        raise DefinitionError(f"Definition {number} ({table.get('name', 'no name')}): {error}") from None
+        raise DefinitionError(
+            f"Definition {number} ({table.get('name', 'no name')}): {error}"
+        ) from None
 
 
 def shareable(context: Context, held: Mapping[str, str]) -> Context:
     """The context without the value of any secret, even one that was typed into its path, Notes or function."""
-    secrets = {name: value for name, value in {**held, **context.pasted}.items() if len(value) >= SHORTEST}
+    secrets = {
+        name: value for name, value in {**held, **context.pasted}.items() if len(value) >= SHORTEST
+    }
     mask = Mask(secrets)
 
     def cleaned(value: Any, *, is_template: bool) -> Any:

@@ -51,20 +51,34 @@ class Offer:
     def search(self, query: str) -> list[Item]:
         """The items that hold every word of `query` in their id, name, route, tags or summary."""
         wanted = query.casefold().split()
-        texts = (f"{item.id} {item.name} {item.route} {item.keywords}".casefold() for item in self.items)
-        return [item for item, text in zip(self.items, texts, strict=True) if all(word in text for word in wanted)]
+        texts = (
+            f"{item.id} {item.name} {item.route} {item.keywords}".casefold() for item in self.items
+        )
+        return [
+            item
+            for item, text in zip(self.items, texts, strict=True)
+            if all(word in text for word in wanted)
+        ]
 
     def pick(self, ids: Iterable[str]) -> list[Item]:
         """The items of these ids, routes or names."""
         from difflib import get_close_matches
 
-        known = {key.casefold(): item for item in reversed(self.items) for key in (item.name, item.route, item.id)}
+        known = {
+            key.casefold(): item
+            for item in reversed(self.items)
+            for key in (item.name, item.route, item.id)
+        }
         known |= {item.id: item for item in self.items}
         picked = {}
         for wanted in ids:
             if not wanted or not (item := known.get(wanted) or known.get(wanted.casefold())):
                 near = get_close_matches(wanted, [item.id for item in self.items], n=1)
-                advice = f"Did you mean '{near[0]}'?" if near else "Without --operation, they are listed."
+                advice = (
+                    f"Did you mean '{near[0]}'?"
+                    if near
+                    else "Without --operation, they are listed."
+                )
                 raise NotFoundError(f"There is no operation '{wanted}'. {advice}")
             picked[item.id] = item
         return list(picked.values())

@@ -55,7 +55,11 @@ def candidates(context: Context) -> list[Candidate]:
     elif kind == "form":
         found += _pairs("body", context.body, 0, len(context.body))
     exempt = {field.lower() for field in context.not_secrets}
-    return [c for c in found if c.field.lower() in exempt or not is_credential(c.field, as_text(c.value))]
+    return [
+        c
+        for c in found
+        if c.field.lower() in exempt or not is_credential(c.field, as_text(c.value))
+    ]
 
 
 def promote(context: Context, candidate: Candidate) -> Context:
@@ -67,7 +71,11 @@ def promote(context: Context, candidate: Candidate) -> Context:
     for start, end in reversed(candidate.repeats):
         text = text[:start] + text[end:]
     start, end = candidate.span
-    quote = '"' if text[start] == '"' and candidate.place == "body" and body_kind(context) == "json" else ""
+    quote = (
+        '"'
+        if text[start] == '"' and candidate.place == "body" and body_kind(context) == "json"
+        else ""
+    )
     text = f"{text[:start]}{quote}{{{name}}}{quote}{text[end:]}"
     value = candidate.value
     items = _type(value[0]) if isinstance(value, list) else None
@@ -79,7 +87,9 @@ def _type(value: Any) -> VariableType:
     return _TYPES.get(type(value), "number")
 
 
-def _candidate(place: Place, path: str, field: str, value: Any, *spans: tuple[int, int]) -> Candidate:
+def _candidate(
+    place: Place, path: str, field: str, value: Any, *spans: tuple[int, int]
+) -> Candidate:
     shown = " ".join(as_text(value).split()) or '""'
     label = f"{path} = {shown if len(shown) <= 30 else shown[:29] + '…'}"
     return Candidate(f"{place}:{spans[0][0]}", label, field, value, place, spans[0], spans[1:])
@@ -100,13 +110,21 @@ def _pairs(place: Place, text: str, start: int, end: int) -> Iterator[Candidate]
         spans = [pairs[0].span("value"), *(pair.span() for pair in pairs[1:])]
         field = unquote_plus(written).strip()
         value = values if len(values) > 1 else values[0]
-        yield _candidate(place, field, field, value, *((start + left, start + right) for left, right in spans))
+        yield _candidate(
+            place, field, field, value, *((start + left, start + right) for left, right in spans)
+        )
 
 
 def _typed(text: str) -> Any:
     """A number or a boolean only if it would be sent as the same text: `02134` and `1.10` stay strings."""
-    is_exact = re.fullmatch(r"true|false|0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,7}[1-9]", text)
-    return value if is_exact and not isinstance(value := jsontext.loads(text), jsontext.Number) else text
+    is_exact = re.fullmatch(
+        r"true|false|0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,7}[1-9]", text
+    )
+    return (
+        value
+        if is_exact and not isinstance(value := jsontext.loads(text), jsontext.Number)
+        else text
+    )
 
 
 def _members(body: str) -> Iterator[Candidate]:
@@ -124,5 +142,13 @@ def _members(body: str) -> Iterator[Candidate]:
                 value = jsontext.loads(parse(found["value"] or "null").skeleton)
             except ValueError:
                 continue
-            if value is not None and not (isinstance(value, list) and len(set(map(_type, value))) > 1):
-                yield _candidate("body", ".".join(filter(None, [*parents, field])), field, value, found.span("value"))
+            if value is not None and not (
+                isinstance(value, list) and len(set(map(_type, value))) > 1
+            ):
+                yield _candidate(
+                    "body",
+                    ".".join(filter(None, [*parents, field])),
+                    field,
+                    value,
+                    found.span("value"),
+                )

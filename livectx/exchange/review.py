@@ -35,8 +35,12 @@ class Review:
 def review(store: Store, contexts: Sequence[Context]) -> Review:
     existing = {name_key(context.name) for context in store.contexts.all()}
     held = store.secrets.sources()
-    exposures = [found for context in contexts for found in _destinations(context) if found.secret in held]
-    needed = [name for context in contexts for name in secret_names(context) if name not in context.pasted]
+    exposures = [
+        found for context in contexts for found in _destinations(context) if found.secret in held
+    ]
+    needed = [
+        name for context in contexts for name in secret_names(context) if name not in context.pasted
+    ]
     return Review(
         [context.name for context in contexts if name_key(context.name) in existing],
         list(dict.fromkeys(exposures)),
@@ -49,7 +53,10 @@ def _destinations(context: Context) -> list[Exposure]:
     places = [(hole, api) for hole in request_holes(context)]
     if context.auth and context.auth.type == "oauth2":
         sign_in = _origin(context.auth.token_url.strip(), context)
-        places += [(hole, f"{sign_in}, and the token that it earns to {api}") for hole in auth_holes(context)]
+        places += [
+            (hole, f"{sign_in}, and the token that it earns to {api}")
+            for hole in auth_holes(context)
+        ]
     else:
         places += [(hole, api) for hole in auth_holes(context)]
     secrets = [(hole.name, host) for hole, host in places if isinstance(hole, Secret)]
@@ -59,7 +66,11 @@ def _destinations(context: Context) -> list[Exposure]:
 def _origin(url: str, context: Context) -> str:
     """With the values that a variable in it can take. Letters that could pass for others are written as escapes."""
     address = split(url)
-    slots = [hole.name for hole in address.template.holes_in(address.origin) if isinstance(hole, Slot)]
+    slots = [
+        hole.name for hole in address.template.holes_in(address.origin) if isinstance(hole, Slot)
+    ]
     enums = {name: context.variables.get(name, Variable()).enum for name in slots}
-    choices = "".join(f" ({name}: {' or '.join(map(as_text, enum))})" for name, enum in enums.items() if enum)
+    choices = "".join(
+        f" ({name}: {' or '.join(map(as_text, enum))})" for name, enum in enums.items() if enum
+    )
     return (address.shown_origin() + choices).encode("unicode_escape").decode()

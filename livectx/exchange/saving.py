@@ -18,10 +18,14 @@ def save_all(store: Store, contexts: Sequence[Context]) -> list[Context]:
     """A context whose name is taken replaces the one that has it, and keeps its id."""
     ids = {name_key(context.name): context.id for context in store.contexts.all()}
     held = set(store.secrets.sources())
-    awaited = {name for context in contexts for name in secret_names(context) if name not in context.pasted} - held
+    awaited = {
+        name for context in contexts for name in secret_names(context) if name not in context.pasted
+    } - held
     saved = []
     with ExitStack() as undo:
-        undo.callback(_remove_keys, store, held, {key.strip() for c in contexts for key in c.pasted.values()})
+        undo.callback(
+            _remove_keys, store, held, {key.strip() for c in contexts for key in c.pasted.values()}
+        )
         for context in contexts:
             if old_id := ids.get(name_key(context.name), ""):
                 undo.callback(_put_back, store, _path(store, old_id), _read(_path(store, old_id)))
@@ -37,7 +41,8 @@ def _keys_apart(context: Context, awaited: set[str]) -> Context:
     """A pasted key must not take a name that another definition of the same import asks for."""
     taken = awaited | set(secret_names(context))
     return rename_secrets(
-        context, {name: free_name(name, taken.__contains__) for name in awaited & set(context.pasted)}
+        context,
+        {name: free_name(name, taken.__contains__) for name in awaited & set(context.pasted)},
     )
 
 

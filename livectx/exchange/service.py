@@ -87,7 +87,9 @@ class Exchange:
         free = []
         for context in contexts:
             if name_key(context.name) in existing:
-                context = replace(context, name=free_name(context.name[:190], lambda n: name_key(n) in taken, " "))
+                context = replace(
+                    context, name=free_name(context.name[:190], lambda n: name_key(n) in taken, " ")
+                )
                 taken.add(name_key(context.name))
             free.append(context)
         return free
@@ -106,7 +108,9 @@ class Exchange:
         """
         counts = Counter(name_key(context.name) for context in contexts)
         if twins := [context.name for context in contexts if counts[name_key(context.name)] > 1]:
-            raise ConflictError(f"Two of the definitions have the name '{twins[0]}'. Nothing was imported.")
+            raise ConflictError(
+                f"Two of the definitions have the name '{twins[0]}'. Nothing was imported."
+            )
         found = self.review(contexts)
         if found.taken and not overwrite:
             more = f", as are {len(found.taken) - 1} more" if found.taken[1:] else ""
@@ -130,11 +134,18 @@ class Exchange:
             raise UsageError("Name a context to export.")
         return write_definitions(list(chosen.values()))
 
-    def export_to(self, folder: Path, contexts: Sequence[Named], *, overwrite: bool = False) -> list[Path]:
+    def export_to(
+        self, folder: Path, contexts: Sequence[Named], *, overwrite: bool = False
+    ) -> list[Path]:
         """A file for each context, named by its id."""
-        files = {folder / f"{context.id}.toml": self.export([context]) for context in map(self._get, contexts)}
+        files = {
+            folder / f"{context.id}.toml": self.export([context])
+            for context in map(self._get, contexts)
+        }
         if not overwrite and (present := [path for path in files if path.exists()]):
-            raise ConflictError(f"{present[0]} exists. Nothing was written. Overwrite with --replace.")
+            raise ConflictError(
+                f"{present[0]} exists. Nothing was written. Overwrite with --replace."
+            )
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for path, text in files.items():
@@ -152,14 +163,18 @@ class Exchange:
 
     def as_python(self, context: Named, arguments: Mapping[str, Any] | None = None) -> str:
         shared = self._shareable(context)
-        return snippets.as_python(self._store.home, shared, snippets.sample_arguments(shared, arguments or {}))
+        return snippets.as_python(
+            self._store.home, shared, snippets.sample_arguments(shared, arguments or {})
+        )
 
     def as_schema(self, contexts: Sequence[Named], style: Literal["openai", "anthropic"]) -> str:
         return snippets.as_schema(list(map(self._shareable, contexts)), style)
 
     def as_mcp_config(self, contexts: Sequence[Named]) -> str:
         """The `mcpServers` entry that serves these contexts."""
-        return snippets.as_mcp_config(self._store.home, [self.for_mcp(context).name for context in contexts])
+        return snippets.as_mcp_config(
+            self._store.home, [self.for_mcp(context).name for context in contexts]
+        )
 
     def for_mcp(self, context: Named) -> Context:
         """The context, if it may be served over MCP at all."""

@@ -31,14 +31,20 @@ def sample_arguments(context: Context, given: Mapping[str, Any]) -> dict[str, An
     def sample(item: Input) -> Any:
         value = item.sample
         if value is None and item.required:
-            value = _STAND_INS.get(item.spec.items or item.spec.type, item.name.upper().replace("_", "-").strip("-"))
-        return [value] if item.spec.type == "array" and not isinstance(value, list | None) else value
+            value = _STAND_INS.get(
+                item.spec.items or item.spec.type, item.name.upper().replace("_", "-").strip("-")
+            )
+        return (
+            [value] if item.spec.type == "array" and not isinstance(value, list | None) else value
+        )
 
     samples = {item.name: sample(item) for item in inputs(context)}
     return {name: value for name, value in (samples | dict(given)).items() if value is not None}
 
 
-async def as_curl(pipeline: Pipeline, context: Context, arguments: Mapping[str, Any], held: Mapping[str, str]) -> str:
+async def as_curl(
+    pipeline: Pipeline, context: Context, arguments: Mapping[str, Any], held: Mapping[str, str]
+) -> str:
     """For a POSIX shell. Only secrets expand: they are marked with a random word that no value can imitate."""
     mark = f"S{uuid.uuid4().hex.upper()}_"
     marked = rename_secrets(context, {name: mark + name for name in secret_names(context)})
@@ -47,7 +53,10 @@ async def as_curl(pipeline: Pipeline, context: Context, arguments: Mapping[str, 
 
     def quoted(text: str) -> str:
         pieces = secret.split(text)
-        words = (f'"${{{piece}}}"' if i % 2 else piece and shlex.quote(piece) for i, piece in enumerate(pieces))
+        words = (
+            f'"${{{piece}}}"' if i % 2 else piece and shlex.quote(piece)
+            for i, piece in enumerate(pieces)
+        )
         return "".join(words) or "''"
 
     def needs_encoding(pair: str) -> bool:
@@ -58,34 +67,61 @@ async def as_curl(pipeline: Pipeline, context: Context, arguments: Mapping[str, 
     if (auth := marked.auth) and auth.type == "oauth2":
         shown = Filling({}, {}, None)
         client = f"{fill_plain(auth.client_id, shown)}:{fill_plain(auth.client_secret, shown)}"
-        scope = f" --data-urlencode {quoted('scope=' + fill_plain(auth.scope, shown))}" if auth.scope else ""
+        scope = (
+            f" --data-urlencode {quoted('scope=' + fill_plain(auth.scope, shown))}"
+            if auth.scope
+            else ""
+        )
         ask = f"curl {quoted(render_url(split(auth.token_url.strip()), shown))} -u {quoted(client)}{scope}"
-        lines += [f"# {TOKEN} is the access_token from:", f"# {' '.join(ask.split())} -d grant_type=client_credentials"]
+        lines += [
+            f"# {TOKEN} is the access_token from:",
+            f"# {' '.join(ask.split())} -d grant_type=client_credentials",
+        ]
         headers["Authorization"] = f"Bearer ${{{mark}{TOKEN}}}"
 
     address, _, query = request.url.partition("?")
     kept = "&".join(pair for pair in query.split("&") if not needs_encoding(pair))
     url = f"{address}?{kept}" if kept else address
     options = [("--url-query", pair) for pair in query.split("&") if needs_encoding(pair)]
-    if not marked.header("Authorization") and (basic := re.fullmatch("Basic <(.*)>", headers.get("Authorization", ""))):
+    if not marked.header("Authorization") and (
+        basic := re.fullmatch("Basic <(.*)>", headers.get("Authorization", ""))
+    ):
         options.append(("-u", basic[1]))
         del headers["Authorization"]
-    options += [("-H", f"{name}: {value}" if value else f"{name};") for name, value in headers.items()]
+    options += [
+        ("-H", f"{name}: {value}" if value else f"{name};") for name, value in headers.items()
+    ]
     pairs = request.body.split("&")
     if body_kind(marked) == "form" and any(map(needs_encoding, pairs)):
-        options += [("--data-urlencode" if needs_encoding(pair) else "--data-raw", pair) for pair in pairs]
+        options += [
+            ("--data-urlencode" if needs_encoding(pair) else "--data-raw", pair) for pair in pairs
+        ]
     elif request.body:
         options.append(("--data-raw", request.body))
     if (kind := body_kind(marked)) in _SPECIAL:  # a shell puts a variable in as it is
-        names = [name for name in secret.findall(request.body) if re.search(_SPECIAL[kind], held.get(name, ""))]
-        lines += [f"# Set {name} to its value as escaped for {kind.upper()}." for name in dict.fromkeys(names)]
+        names = [
+            name
+            for name in secret.findall(request.body)
+            if re.search(_SPECIAL[kind], held.get(name, ""))
+        ]
+        lines += [
+            f"# Set {name} to its value as escaped for {kind.upper()}."
+            for name in dict.fromkeys(names)
+        ]
     start = " ".join(["curl", *_switches(request, secret.sub("", url)), quoted(url)])
-    return "\n".join([*lines, " \\\n  ".join([start, *(f"{option} {quoted(value)}" for option, value in options)])])
+    return "\n".join(
+        [
+            *lines,
+            " \\\n  ".join([start, *(f"{option} {quoted(value)}" for option, value in options)]),
+        ]
+    )
 
 
 def _switches(request: Request, url: str) -> list[str]:
     implied = "POST" if request.body else "GET"
-    return ["-g"] * bool(re.search(r"[\[\]{}]", url)) + ["-X", request.method] * (request.method != implied)
+    return ["-g"] * bool(re.search(r"[\[\]{}]", url)) + ["-X", request.method] * (
+        request.method != implied
+    )
 
 
 def as_python(home: Path, context: Context, arguments: Mapping[str, Any]) -> str:
@@ -100,12 +136,20 @@ def as_python(home: Path, context: Context, arguments: Mapping[str, Any]) -> str
 
 def as_schema(contexts: Sequence[Context], style: Literal["openai", "anthropic"]) -> str:
     """The list that a provider's API takes as `tools`."""
-    schemas = [tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(contexts)]
+    schemas = [
+        tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(contexts)
+    ]
     return json.dumps(schemas, indent=2, ensure_ascii=False)
 
 
 def as_mcp_config(home: Path, names: Sequence[str]) -> str:
     """Clients start servers with their own PATH and folder, so everything in it is absolute."""
-    arguments = ["-m", "livectx", "mcp", *["--"] * any(name.startswith("-") for name in names), *names]
+    arguments = [
+        "-m",
+        "livectx",
+        "mcp",
+        *["--"] * any(name.startswith("-") for name in names),
+        *names,
+    ]
     server = {"command": sys.executable, "args": arguments, "env": {"LIVECTX_HOME": str(home)}}
     return json.dumps({"mcpServers": {"livectx": server}}, indent=2, ensure_ascii=False)

@@ -16,8 +16,12 @@ from livectx.exchange.offer import MAX_BYTES, TOO_LARGE, Offer
 from livectx.exchange.openapi import read_openapi
 
 _SECONDS = 60
-_OPENAPI = re.compile(r"""^["']?(?:openapi|swagger)["']?[ \t]*:|\A\s*[{\[]\s*["'{\]}]""", re.MULTILINE)
-_DEFINITION = re.compile(r"""^[ \t]*(?:["']?(?:name|url|mode)["']?[ \t]*=|\[\[?contexts\])""", re.MULTILINE)
+_OPENAPI = re.compile(
+    r"""^["']?(?:openapi|swagger)["']?[ \t]*:|\A\s*[{\[]\s*["'{\]}]""", re.MULTILINE
+)
+_DEFINITION = re.compile(
+    r"""^[ \t]*(?:["']?(?:name|url|mode)["']?[ \t]*=|\[\[?contexts\])""", re.MULTILINE
+)
 _FIRST_LINE = re.compile(r"^[^\S\n]*+[^#\s].{0,2000}", re.MULTILINE)
 _UNKNOWN = "This is not a curl command, an OpenAPI document or a livectx file."
 
@@ -26,12 +30,16 @@ def read_source(source: str | bytes, address: str = "", base_url: str = "") -> O
     if len(source) > MAX_BYTES:
         raise UsageError(TOO_LARGE)
     text = decode(source) if isinstance(source, bytes) else source.removeprefix("\ufeff")
-    if text.lstrip().startswith("```") and text.count("```") == 2:  # copied from a page, with its fence
+    if (
+        text.lstrip().startswith("```") and text.count("```") == 2
+    ):  # copied from a page, with its fence
         text = text.lstrip().partition("\n")[2].rpartition("```")[0] or text.replace("```", "")
     if not text.strip():
         raise UsageError("There is nothing to import: it is empty.")
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
-        raise UsageError("This is a web page. Look on it for the link to the document itself, such as openapi.json.")
+        raise UsageError(
+            "This is a web page. Look on it for the link to the document itself, such as openapi.json."
+        )
     # Notes and descriptions may quote a curl command, and a command's body may look like anything.
     first = line[0].strip() if (line := _FIRST_LINE.search(text)) else ""
     if holds_curl(first) and not first.startswith("{"):
@@ -85,7 +93,9 @@ async def download(url: str, ca_file: str) -> tuple[bytes, str]:
     connections = Connections()
     try:
         async with asyncio.timeout(_SECONDS):
-            received = await Fetcher(connections, ca_file, Mask({}), _SECONDS).fetch(request, count=lambda _: None)
+            received = await Fetcher(connections, ca_file, Mask({}), _SECONDS).fetch(
+                request, count=lambda _: None
+            )
     except TimeoutError:
         raise CallError(f"The document did not arrive within {_SECONDS} seconds.") from None
     finally:

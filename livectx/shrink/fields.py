@@ -114,7 +114,9 @@ def _add_members(shape: Shape, objects: list[dict[str, Any]], xml: bool) -> None
     for key in list(members) if named is None else named:
         shape.children[key] = _shape(members.pop(key), (*shape.path, key), xml)
     if members:
-        entries = _shape([item for items in members.values() for item in items], (*shape.path, Each.ENTRY), xml)
+        entries = _shape(
+            [item for items in members.values() for item in items], (*shape.path, Each.ENTRY), xml
+        )
         shape.children[Each.ENTRY] = entries
         shape.longest = max(map(len, objects))
         leaves = entries.leaves()
@@ -129,5 +131,11 @@ def _weigh(shape: Shape, values: list[Any]) -> None:
     if isinstance(key, str):
         shape.tokens += (count_tokens(key) + 1) * len(values)
     sample = next((value for value in values if value not in (None, "", [], {})), values[0])
-    text = sample if isinstance(sample, str) and sample else dumps(sample[:40] if isinstance(sample, list) else sample)
-    shape.sample = dumps(text[:_SAMPLE_LENGTH])[1:-1].replace('\\"', '"') + "…" * (len(text) > _SAMPLE_LENGTH)
+    text = (
+        sample
+        if isinstance(sample, str) and sample
+        else dumps(sample[:40] if isinstance(sample, list) else sample)
+    )
+    shape.sample = dumps(text[:_SAMPLE_LENGTH])[1:-1].replace('\\"', '"') + "…" * (
+        len(text) > _SAMPLE_LENGTH
+    )

@@ -26,7 +26,13 @@ class Fitted:
 
 
 def fit(
-    text: str, max_tokens: int, *, is_json: bool, compacted: bool = False, tokens: int | None = None, note: str = ""
+    text: str,
+    max_tokens: int,
+    *,
+    is_json: bool,
+    compacted: bool = False,
+    tokens: int | None = None,
+    note: str = "",
 ) -> Fitted:
     """`text` in at most `max_tokens` tokens (0: no limit), a notice of any cut included.
 
@@ -47,11 +53,17 @@ def fit(
     def whole() -> Fitted | None:
         result = write(_with_notice(value, note, compacted) if note else value)
         count = count_tokens(result)
-        return Fitted(result, count, bool(note), note) if not max_tokens or count <= max_tokens else None
+        return (
+            Fitted(result, count, bool(note), note)
+            if not max_tokens or count <= max_tokens
+            else None
+        )
 
     def cut(room: int, brief: bool) -> Fitted:
         pruned = Pruner(value, room)
-        if not pruned.losses and (found := whole()):  # it was only spaces or repetition that did not fit
+        if not pruned.losses and (
+            found := whole()
+        ):  # it was only spaces or repetition that did not fit
             return found
         notice = _sentence(pruned.losses, max_tokens, note)
         result = write(_with_notice(pruned.value, _brief(note) if brief else notice, compacted))
@@ -68,7 +80,9 @@ def fit(
     return best or _least(value, max_tokens, note)
 
 
-def _search(cut: Callable[[int], Fitted], room: int, most: int, max_tokens: int) -> tuple[Fitted | None, int]:
+def _search(
+    cut: Callable[[int], Fitted], room: int, most: int, max_tokens: int
+) -> tuple[Fitted | None, int]:
     """The fullest cut that fits, and its room. Each try costs about the size of the result, not of the input."""
     best, low, high = None, -1, most
     for attempt in range(_TRIES):
@@ -78,7 +92,11 @@ def _search(cut: Callable[[int], Fitted], room: int, most: int, max_tokens: int)
             best, low = found, room
         else:
             high = room
-        if not found.truncated or high - low <= max(1, low // 100) or (best and best.tokens >= max_tokens * _FULL):
+        if (
+            not found.truncated
+            or high - low <= max(1, low // 100)
+            or (best and best.tokens >= max_tokens * _FULL)
+        ):
             break
         room = int(room * max_tokens * 0.995 / found.tokens) + 1
         if attempt >= 2:
@@ -128,7 +146,9 @@ def _fit_text(text: str, max_tokens: int, tokens: int, note: str) -> Fitted:
             kept = first_tokens(start, room)
             line_end = kept.rfind("\n")
             kept = kept[:line_end] if line_end > len(kept) * 0.9 else kept
-            notice = _sentence([f"the first {len(kept):,} of {len(text):,} characters"], max_tokens, note)
+            notice = _sentence(
+                [f"the first {len(kept):,} of {len(text):,} characters"], max_tokens, note
+            )
             result = Fitted(kept + form.format(notice=notice, brief=_brief(note)), 0, True, notice)
             count = count_tokens(result.text)
             if count <= max_tokens:

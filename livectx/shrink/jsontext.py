@@ -72,10 +72,14 @@ def dumps(value: Any) -> str:
         return _encoder.encode(value).decode()
     except UnicodeEncodeError:
         if isinstance(value, dict):
-            return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+            return (
+                "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+            )
         if isinstance(value, list):
             return "[" + ",".join(map(dumps, value)) + "]"
-        return _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+        return _SURROGATE.sub(
+            lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)
+        )
 
 
 def minify(text: str) -> str:

@@ -18,7 +18,9 @@ class Each(Enum):
 Path = tuple[str | Each, ...]
 
 _PLAIN = re.compile(r"[\w@#$][\w@#$:-]*\Z")
-_ID = re.compile(r"[^A-Za-z]*\d[^A-Za-z]*\Z|.*\d{3}\Z|[\da-f-]{16,}\Z|(?=.*\d)(?=.*[A-Z])[A-Za-z\d_-]{16,}\Z")
+_ID = re.compile(
+    r"[^A-Za-z]*\d[^A-Za-z]*\Z|.*\d{3}\Z|[\da-f-]{16,}\Z|(?=.*\d)(?=.*[A-Z])[A-Za-z\d_-]{16,}\Z"
+)
 _SAMPLE = 200
 MOST_FIELDS = 500
 
@@ -32,7 +34,9 @@ def label(path: Path) -> str:
         elif step is Each.ENTRY:
             text += ".*"
         else:
-            text += f".{step}" if _PLAIN.match(step) else f"[{json.dumps(step, ensure_ascii=False)}]"
+            text += (
+                f".{step}" if _PLAIN.match(step) else f"[{json.dumps(step, ensure_ascii=False)}]"
+            )
     return text.removeprefix(".")
 
 
@@ -51,7 +55,9 @@ def is_map(value: dict[str, Any]) -> bool:
         names = Counter(name for item in items for name in islice(item, _SAMPLE))
         shared = sum(count for count in names.values() if count * 2 > len(items))
         return len(value) >= 12 and shared * 4 >= names.total() * 3
-    return len(value) >= _SAMPLE or (len(value) >= 20 and all(len(key) <= 5 and key.isupper() for key in keys))
+    return len(value) >= _SAMPLE or (
+        len(value) >= 20 and all(len(key) <= 5 and key.isupper() for key in keys)
+    )
 
 
 def keys_beside_entries(value: dict[str, Any]) -> list[str] | None:
@@ -60,6 +66,8 @@ def keys_beside_entries(value: dict[str, Any]) -> list[str] | None:
         return None
     usual = Counter(map(type, value.values())).most_common(1)[0][0]
     beside = [key for key, item in value.items() if item is not None and type(item) is not usual]
-    if 0 < len(beside) <= min(10, len(value) // 3) and is_map({k: v for k, v in value.items() if k not in beside}):
+    if 0 < len(beside) <= min(10, len(value) // 3) and is_map(
+        {k: v for k, v in value.items() if k not in beside}
+    ):
         return beside
     return [] if is_map(value) or len(value) > MOST_FIELDS else None

@@ -21,7 +21,9 @@ _HELPERS = {
     ),
 }
 _IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
-_PROPERTY = re.compile(rf'( +)(?:({_IDENTIFIER.pattern})|\[?("(?:[^"\\]|\\.)*")\]?|\.\.\.Object\.fromEntries\()(?:: )?')
+_PROPERTY = re.compile(
+    rf'( +)(?:({_IDENTIFIER.pattern})|\[?("(?:[^"\\]|\\.)*")\]?|\.\.\.Object\.fromEntries\()(?:: )?'
+)
 _LIMIT = re.compile(r"^const limit = (\d+);$", re.MULTILINE)
 _TAKEN = re.compile(
     "arguments|await|break|case|catch|class|const|continue|data|debugger|default|delete|do|each|else|enum|eval|export"
@@ -92,13 +94,18 @@ class _Writer:
         self._xml = xml
         self._picked: Collection[Path] = picks.paths or {leaf.path for leaf in shape.leaves()}
         self._wanted = {path[:length] for path in self._picked for length in range(len(path) + 1)}
-        self._longest = max(inner.longest for inner in shape.walk() if inner.path in self._wanted or not inner.path)
+        self._longest = max(
+            inner.longest for inner in shape.walk() if inner.path in self._wanted or not inner.path
+        )
         self.helpers: set[str] = set()
 
     def value(self, shape: Shape, source: str, indent: str, limited: bool) -> str:
         """The expression for what is kept of `source`. `limited`: no list around it has taken the limit yet."""
         whole = all(leaf.path in self._picked for leaf in shape.leaves())
-        if whole and not (limited and ((self._xml and shape.children) or any(map(self._takes_limit, shape.walk())))):
+        if whole and not (
+            limited
+            and ((self._xml and shape.children) or any(map(self._takes_limit, shape.walk())))
+        ):
             return source
         if Each.ITEM in shape.children or not shape.children:
             return self._list(shape, source, indent, limited)
@@ -106,12 +113,16 @@ class _Writer:
             self.helpers.add("each")
             name = _variable(shape.path)
             limit = ", limit" * (limited and self._xml)
-            return f"each({source}, ({name}) => ({self._object(shape, name, indent, limited)}){limit})"
+            return (
+                f"each({source}, ({name}) => ({self._object(shape, name, indent, limited)}){limit})"
+            )
         return f"{source} && " * bool(shape.path) + self._object(shape, source, indent, limited)
 
     def _takes_limit(self, shape: Shape) -> bool:
         """Lists of records do. A short list of plain values beside them, such as coordinates, does not."""
-        return shape.longest > 0 and (bool(shape.children) or shape.longest >= min(self._longest, _LONG_LIST))
+        return shape.longest > 0 and (
+            bool(shape.children) or shape.longest >= min(self._longest, _LONG_LIST)
+        )
 
     def _list(self, shape: Shape, source: str, indent: str, limited: bool) -> str:
         if self._xml or shape.mixed:
@@ -135,7 +146,9 @@ class _Writer:
             if child.path not in self._wanted:
                 continue
             if isinstance(key, str):
-                lines.append(f"{_key(key)}: {self.value(child, _member(source, key), inner, limited)}")
+                lines.append(
+                    f"{_key(key)}: {self.value(child, _member(source, key), inner, limited)}"
+                )
                 continue
             entries = f"Object.entries({source})"
             if beside := [name for name in shape.children if isinstance(name, str)]:
@@ -162,4 +175,8 @@ def _variable(path: Path) -> str:
     name = next((step for step in reversed(path) if isinstance(step, str)), "")
     if path and path[-1] is Each.ITEM:
         name = re.sub(r"(?<![sui])s$", "", re.sub(r"(?<=[rt])ies$", "y", name))
-    return name if re.fullmatch("[a-z][A-Za-z_]{0,19}", name) and not _TAKEN.fullmatch(name) else "item"
+    return (
+        name
+        if re.fullmatch("[a-z][A-Za-z_]{0,19}", name) and not _TAKEN.fullmatch(name)
+        else "item"
+    )

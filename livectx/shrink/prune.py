@@ -34,7 +34,11 @@ class Pruner:
         if id(value) not in self._sizes:
             size = 2
             for item in value:
-                size += len(item) + 4 + self._size(value[item]) if isinstance(value, dict) else self._size(item) + 1
+                size += (
+                    len(item) + 4 + self._size(value[item])
+                    if isinstance(value, dict)
+                    else self._size(item) + 1
+                )
                 if size > self._most:
                     break
             self._sizes[id(value)] = size
@@ -58,7 +62,9 @@ class Pruner:
             return self._cut_object(value, room - 2, path)
         return value
 
-    def _cut_lists(self, lists: list[list[Any]], room: int, path: Path, unit: str) -> list[list[Any]]:
+    def _cut_lists(
+        self, lists: list[list[Any]], room: int, path: Path, unit: str
+    ) -> list[list[Any]]:
         """Keep the same leading items of each list; part of one more only if whole ones leave half the room empty."""
         count, left, total = 0, room, len(lists[0])
         for row in zip(*lists, strict=True):
@@ -90,14 +96,20 @@ class Pruner:
             if len(keys) == 1:
                 kept[keys[0]] = self._cut(value[keys[0]], share, (*path, keys[0]))
             elif size > share:
-                columns = self._cut_lists([value[key] for key in keys], share, path, "items of each list")
+                columns = self._cut_lists(
+                    [value[key] for key in keys], share, path, "items of each list"
+                )
                 kept.update(zip(keys, columns, strict=True))
         return kept
 
     def _cut_entries(self, value: dict[str, Any], room: int, path: Path) -> dict[str, Any]:
         """Keep the few small members that stand beside the entries, such as a total, then the first entries."""
         usual = Counter(map(type, value.values())).most_common(1)[0][0] if value else None
-        beside = [key for key, item in value.items() if type(item) is not usual or _SUMMARY_KEY.search(key)]
+        beside = [
+            key
+            for key, item in value.items()
+            if type(item) is not usual or _SUMMARY_KEY.search(key)
+        ]
         kept, left = {}, room
         for key in beside if len(beside) <= 24 else []:
             size = len(key) + 4 + self._size(value[key])

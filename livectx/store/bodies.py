@@ -31,7 +31,9 @@ class Bodies:
     def __init__(self, db: Database, settings: SettingsFile) -> None:
         self._db, self._settings = db, settings
 
-    def add(self, connection: sqlite3.Connection, result: Result, packed: tuple[str, bytes] | None) -> None:
+    def add(
+        self, connection: sqlite3.Connection, result: Result, packed: tuple[str, bytes] | None
+    ) -> None:
         """Store a call's bodies within the transaction that logs it."""
         settings = self._settings.get()
         if not settings.store_bodies or not (result.request or result.response):
@@ -40,7 +42,9 @@ class Bodies:
         is_raw = result.response and result.text == result.response.text
         minified = result.minified and not is_raw
         text = None if is_raw or minified else result.text.encode()
-        detail = msgspec.json.encode(_Detail(result.request, result.notice, result.console, minified)).decode()
+        detail = msgspec.json.encode(
+            _Detail(result.request, result.notice, result.console, minified)
+        ).decode()
         size = len(detail) + len(response or "") + len(raw or b"") + len(text or b"")
         if size > settings.bodies_megabytes * 1_000_000:
             return
@@ -50,18 +54,31 @@ class Bodies:
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (result.id, result.context_id, replay_key, size, detail, response, text, raw),
         )
-        connection.execute(_BEYOND_THE_LATEST, {"id": result.context_id, "keep": settings.bodies_per_context})
-        while _total(connection) > settings.bodies_megabytes * 1_000_000 and connection.execute(_OLDEST).rowcount:
+        connection.execute(
+            _BEYOND_THE_LATEST, {"id": result.context_id, "keep": settings.bodies_per_context}
+        )
+        while (
+            _total(connection) > settings.bodies_megabytes * 1_000_000
+            and connection.execute(_OLDEST).rowcount
+        ):
             pass
 
     def fill(self, result: Result) -> Result:
         """Give a logged call its request, response and text, if they are still stored."""
         with self._db.read() as connection:
-            row = connection.execute("SELECT * FROM bodies WHERE call_id = ?", (result.id,)).fetchone()
+            row = connection.execute(
+                "SELECT * FROM bodies WHERE call_id = ?", (result.id,)
+            ).fetchone()
         if row:
             detail = msgspec.json.decode(row["detail"], type=_Detail)
-            result.request, result.notice, result.console = detail.request, detail.notice, detail.console
-            result.response = Response.unpacked(row["response"], row["raw"]) if row["response"] else None
+            result.request, result.notice, result.console = (
+                detail.request,
+                detail.notice,
+                detail.console,
+            )
+            result.response = (
+                Response.unpacked(row["response"], row["raw"]) if row["response"] else None
+            )
             result.text = (row["raw"] if row["text"] is None else row["text"]).decode()
             if detail.minified:
                 result.text = jsontext.minify(result.text)
@@ -88,10 +105,17 @@ class Bodies:
     def pin(self, context_id: str, call_id: int | None) -> None:
         """Make this call the context's one pinned recording; None unpins."""
         with self._db.write() as connection:
-            connection.execute("UPDATE bodies SET pinned = 0 WHERE context_id = ? AND pinned = 1", (context_id,))
+            connection.execute(
+                "UPDATE bodies SET pinned = 0 WHERE context_id = ? AND pinned = 1", (context_id,)
+            )
             query = "UPDATE bodies SET pinned = 1 WHERE call_id = ? AND context_id = ? AND replay_key NOT NULL"
-            if call_id is not None and not connection.execute(query, (call_id, context_id)).rowcount:
-                raise UsageError("Only a successful call whose response is still stored can be pinned.")
+            if (
+                call_id is not None
+                and not connection.execute(query, (call_id, context_id)).rowcount
+            ):
+                raise UsageError(
+                    "Only a successful call whose response is still stored can be pinned."
+                )
 
     def size(self) -> int:
         with self._db.read() as connection:

@@ -26,4 +26,6 @@ class Cache:
             row = (key, response.at, response.at + seconds, len(fields) + len(raw), fields, raw)
             connection.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?, ?, ?, ?)", row)
             while connection.execute("SELECT total(size) FROM cache").fetchone()[0] > MAX_BYTES:
-                connection.execute("DELETE FROM cache WHERE expires = (SELECT min(expires) FROM cache)")
+                connection.execute(
+                    "DELETE FROM cache WHERE expires = (SELECT min(expires) FROM cache)"
+                )

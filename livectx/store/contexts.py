@@ -67,7 +67,10 @@ class Contexts:
             names = []
         except OSError as error:
             raise storage_error(error, self.path) from None
-        names = sorted((name for name in names if name.lower().endswith(".toml") and name[0] not in ".~#"), key=len)
+        names = sorted(
+            (name for name in names if name.lower().endswith(".toml") and name[0] not in ".~#"),
+            key=len,
+        )
         files = {name: self._files.get(name) or self._watch(self.path / name) for name in names}
         good: dict[str, Context] = {}
         by_name, broken = {}, []
@@ -96,7 +99,9 @@ class Contexts:
         if known and isinstance(found := known.get(), Context) and name_key(found.name) == key:
             return found
         contexts, broken = self.scan()
-        for context in [c for c in contexts if name_key(c.name) == key] + [c for c in contexts if c.id == name]:
+        for context in [c for c in contexts if name_key(c.name) == key] + [
+            c for c in contexts if c.id == name
+        ]:
             return context
         for file in broken:
             if key == name_key(file.name) or _slug(name) == file.path.stem:
@@ -123,7 +128,11 @@ class Contexts:
             raise NotFoundError(f"Cannot read {path}: {error.strerror}.") from None
         if isinstance(found, Broken):
             raise DefinitionError(str(found))
-        return found if path.parent == self.path.resolve() else replace(found, id=f"file:{_digest(os.fsencode(path))}")
+        return (
+            found
+            if path.parent == self.path.resolve()
+            else replace(found, id=f"file:{_digest(os.fsencode(path))}")
+        )
 
     def save(self, context: Context, *, overwrite: bool = False) -> Context:
         """Write a new context (no `id`) or a changed one, and move its pasted keys to the secret store."""
@@ -169,13 +178,17 @@ class Contexts:
 
             if name in used:
                 names[name] = free_name(name, is_taken)
-        return rename_secrets(context, names), {new: context.pasted[old] for old, new in names.items()}
+        return rename_secrets(context, names), {
+            new: context.pasted[old] for old, new in names.items()
+        }
 
     def _new_id(self, name: str) -> str:
         with self._db.read() as connection:
             taken = {row["id"].lower() for row in connection.execute("SELECT id FROM contexts")}
         taken |= {file[: -len(".toml")].lower() for file in self._files}
-        return free_name(_slug(name), lambda id_: id_ in taken or bool(_RESERVED_ON_WINDOWS.fullmatch(id_)), "-")
+        return free_name(
+            _slug(name), lambda id_: id_ in taken or bool(_RESERVED_ON_WINDOWS.fullmatch(id_)), "-"
+        )
 
     def _remember(self, context_id: str, name: str) -> None:
         with self._db.write() as connection:
@@ -185,7 +198,9 @@ class Contexts:
     def _path(self, context_id: str) -> Path:
         if context_id.startswith("file:") or Path(context_id).name != context_id:
             raise DefinitionError("This context is not one of the workspace's. Import it first.")
-        return self.path / next((name for name in self._files if name[:-5] == context_id), f"{context_id}.toml")
+        return self.path / next(
+            (name for name in self._files if name[:-5] == context_id), f"{context_id}.toml"
+        )
 
     @staticmethod
     def _watch(path: Path) -> Watched[Context | Broken]:
@@ -206,7 +221,10 @@ def _digest(data: bytes) -> str:
 
 
 def _slug(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", name_key(name))))[:48].rstrip("-") or "context"
+    return (
+        "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", name_key(name))))[:48].rstrip("-")
+        or "context"
+    )
 
 
 def _not_found(name: str, contexts: list[Context], broken: list[Broken]) -> str:
@@ -214,5 +232,9 @@ def _not_found(name: str, contexts: list[Context], broken: list[Broken]) -> str:
 
     near = get_close_matches(name, [context.name for context in contexts], n=1, cutoff=0.5)
     advice = f"Did you mean '{near[0]}'?" if near else "`livectx list` shows the names."
-    unread = f" These files could not be read: {', '.join(file.path.name for file in broken[:5])}." if broken else ""
+    unread = (
+        f" These files could not be read: {', '.join(file.path.name for file in broken[:5])}."
+        if broken
+        else ""
+    )
     return f"No context is named '{name}'. {advice}{unread}"

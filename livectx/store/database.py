@@ -17,7 +17,9 @@ class Database:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.path = folder.path / "livectx.db"
-        self._idle: dict[int, list[sqlite3.Connection]] = {}  # by process id: SQLite connections do not survive a fork
+        self._idle: dict[
+            int, list[sqlite3.Connection]
+        ] = {}  # by process id: SQLite connections do not survive a fork
         self._writer = threading.Lock()
 
     @contextmanager
@@ -49,7 +51,9 @@ class Database:
             connection.close()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.path, timeout=120, isolation_level=None, check_same_thread=False
+        )
         try:
             if self._version(connection) < VERSION:
                 from livectx.store.migrations import migrate

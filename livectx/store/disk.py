@@ -19,9 +19,13 @@ _SETTLE_NS = 50_000_000  # two edits this close together can carry one timestamp
 
 def storage_error(error: OSError | sqlite3.Error, path: Path) -> StorageError:
     code = error.errno if isinstance(error, OSError) else getattr(error, "sqlite_errorname", "")
-    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or str(code).startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or str(code).startswith(
+        ("SQLITE_FULL", "SQLITE_IOERR")
+    ):
         why = "the disk is full or failing. Free some space and try again"
-    elif code in (errno.EACCES, errno.EPERM, errno.EROFS) or str(code).startswith(("SQLITE_READ", "SQLITE_CANTOPEN")):
+    elif code in (errno.EACCES, errno.EPERM, errno.EROFS) or str(code).startswith(
+        ("SQLITE_READ", "SQLITE_CANTOPEN")
+    ):
         why = "it is read-only, or you lack permission. Change that, or set LIVECTX_HOME to a folder you can write to"
     elif code in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
         why = "the file is damaged. Move it aside to start a new log; your contexts are not in it"
@@ -77,7 +81,9 @@ def write(path: Path, text: str, mode: int | None = None) -> None:
     temporary = path.with_name(f".{path.name}.tmp")
     temporary.unlink(missing_ok=True)
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)) as file:
+        with open(
+            temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)
+        ) as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())

@@ -41,7 +41,9 @@ def _today() -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(time.time()))
 
 
-def _counts(context: Context, requests: int, tokens: int | None = None, digest: int | None = None) -> dict[str, object]:
+def _counts(
+    context: Context, requests: int, tokens: int | None = None, digest: int | None = None
+) -> dict[str, object]:
     """The parameters of _COUNT."""
     return {
         "id": context.id or DRAFT_ID,
@@ -94,9 +96,17 @@ class Log:
         digest = zlib.crc32(packed[1]) if packed and result.outcome == "ok" else None
         row = [getattr(result, name) for name in _FIELDS]
         row += [result.truncated, jsontext.dumps(result.variables), digest, result.context_id]
-        counts = _counts(context, result.requests - reserved, result.tokens if result.ok else None, digest)
-        saved = self._contexts.by_id(context.id) if context.id and result.caller == "playground" else None
-        if saved and saved.shaping != context.shaping:  # a test of unsaved changes, whose size is not the context's
+        counts = _counts(
+            context, result.requests - reserved, result.tokens if result.ok else None, digest
+        )
+        saved = (
+            self._contexts.by_id(context.id)
+            if context.id and result.caller == "playground"
+            else None
+        )
+        if (
+            saved and saved.shaping != context.shaping
+        ):  # a test of unsaved changes, whose size is not the context's
             counts |= {"tokens": None, "shaping": None, "unsaved": True}
         with self._db.write() as connection:
             result.id = connection.execute(_INSERT, row).lastrowid or 0
@@ -106,7 +116,9 @@ class Log:
     def names(self) -> dict[str, str]:
         """The name of every context that exists or was ever called, by id."""
         with self._db.read() as connection:
-            known: dict[str, str] = dict(connection.execute("SELECT id, name FROM contexts").fetchall())
+            known: dict[str, str] = dict(
+                connection.execute("SELECT id, name FROM contexts").fetchall()
+            )
         return known | {context.id: context.name for context in self._contexts.all()}
 
     def last_id_named(self, name: str) -> str | None:
@@ -118,7 +130,9 @@ class Log:
         """What each context has lately delivered per call, by id, if that is known for its definition as it is now."""
         shapings = {context.id: context.shaping for context in contexts}
         with self._db.read() as connection:
-            rows = connection.execute("SELECT id, usual_tokens, shaping, reshaped FROM contexts WHERE shaping NOT NULL")
+            rows = connection.execute(
+                "SELECT id, usual_tokens, shaping, reshaped FROM contexts WHERE shaping NOT NULL"
+            )
             return {
                 context_id: UsualSize(round(tokens), reshaped or 0)
                 for context_id, tokens, shaping, reshaped in rows
@@ -147,7 +161,10 @@ class Log:
 
     def history(self, context_id: str) -> list[Result]:
         """The context's calls whose response is still stored, newest first, without their bodies."""
-        return self.select("id IN (SELECT call_id FROM bodies WHERE context_id = ? AND response NOT NULL)", context_id)
+        return self.select(
+            "id IN (SELECT call_id FROM bodies WHERE context_id = ? AND response NOT NULL)",
+            context_id,
+        )
 
 
 def _used(connection: sqlite3.Connection, context_id: str) -> tuple[int, int]:

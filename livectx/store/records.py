@@ -24,7 +24,10 @@ class Request(Struct, frozen=True):
     body: str
 
     def __str__(self) -> str:
-        lines = [f"{self.method} {self.url}", *(f"{name}: {value}" for name, value in self.headers.items())]
+        lines = [
+            f"{self.method} {self.url}",
+            *(f"{name}: {value}" for name, value in self.headers.items()),
+        ]
         return "\n".join([*lines, "", self.body] if self.body else lines)
 
 
@@ -102,7 +105,11 @@ class Result(Struct, kw_only=True):
     @property
     def age(self) -> float | None:
         """How many seconds old the data was, if it came from the cache or a recording."""
-        return max(self.at - self.response.at, 0) if self.response and (self.cached or self.replayed) else None
+        return (
+            max(self.at - self.response.at, 0)
+            if self.response and (self.cached or self.replayed)
+            else None
+        )
 
     @property
     def recording(self) -> str:

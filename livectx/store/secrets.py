@@ -26,8 +26,14 @@ class Secrets:
         """Where each secret comes from, by name. Never a value."""
         found: dict[str, Literal["environment", "workspace"]] = {}
         found |= {name: "workspace" for name, value in self._table().items() if _text(value)}
-        found |= {name[len(PREFIX) :]: "environment" for name in os.environ if name.startswith(PREFIX)}
-        return {name: found[name] for name in sorted(found) if SECRET_NAME.fullmatch(name) and self.get(name)}
+        found |= {
+            name[len(PREFIX) :]: "environment" for name in os.environ if name.startswith(PREFIX)
+        }
+        return {
+            name: found[name]
+            for name in sorted(found)
+            if SECRET_NAME.fullmatch(name) and self.get(name)
+        }
 
     def set(self, name: str, value: str) -> None:
         self.set_all({name: value})
@@ -35,7 +41,9 @@ class Secrets:
     def set_all(self, values: Mapping[str, str]) -> None:
         for name, value in values.items():
             if not SECRET_NAME.fullmatch(name):
-                raise UsageError("A secret's name has only upper-case letters, digits and underscores, as in API_KEY.")
+                raise UsageError(
+                    "A secret's name has only upper-case letters, digits and underscores, as in API_KEY."
+                )
             _check(value)
         with self._folder.editing(_FILE, 0o600) as table:
             table.update({name: value.strip() for name, value in values.items()})
@@ -44,7 +52,9 @@ class Secrets:
         with self._folder.editing(_FILE, 0o600) as table:
             if not SECRET_NAME.fullmatch(name) or table.pop(name, None) is None:
                 if self.sources().get(name) == "environment":
-                    raise UsageError(f"{name} comes from the environment. Unset {PREFIX}{name} there.")
+                    raise UsageError(
+                        f"{name} comes from the environment. Unset {PREFIX}{name} there."
+                    )
                 raise UsageError(f"The workspace has no secret named {name}.")
 
     def model_key(self, provider: str) -> str | None:

@@ -52,7 +52,9 @@ def _is_welcome(scope: Scope) -> bool:
         same_origin = urlsplit(headers.get("origin", f"//{host}")).netloc.lower() == host
     except ValueError:
         return False
-    from_here = is_loopback_only(name) and is_loopback_only((scope.get("client") or ["127.0.0.1"])[0])
+    from_here = is_loopback_only(name) and is_loopback_only(
+        (scope.get("client") or ["127.0.0.1"])[0]
+    )
     return same_origin and (from_here or bool(os.environ.get(PASSWORD)))
 
 

@@ -25,7 +25,10 @@ def show_status(result: Result) -> None:
     if result.ok:
         badges = [f":green-badge[:material/check: {status}]"]
     else:
-        badges = [f":red-badge[:material/close: {result.outcome.title()}]", f":gray-badge[{status}]"]
+        badges = [
+            f":red-badge[:material/close: {result.outcome.title()}]",
+            f":gray-badge[{status}]",
+        ]
     badges.append(f":gray-badge[{units.duration(result.ms / 1000)}]")
     if result.requests > 1:
         badges.append(f":gray-badge[{result.requests} requests]")

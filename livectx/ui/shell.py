@@ -42,13 +42,20 @@ window.addEventListener("click", window.oneClick, true);
 
 def pages() -> list[Page]:
     if session.chat_only():
-        return [st.Page(session.CHAT, title="Chat", default=True), st.Page(session.CHAT, title="Chat", url_path="chat")]
+        return [
+            st.Page(session.CHAT, title="Chat", default=True),
+            st.Page(session.CHAT, title="Chat", url_path="chat"),
+        ]
     return [
         st.Page(session.CONTEXTS, title="Contexts", icon=":material/hub:", default=True),
-        st.Page(session.PLAYGROUND, title="Playground", icon=":material/science:", url_path="playground"),
+        st.Page(
+            session.PLAYGROUND, title="Playground", icon=":material/science:", url_path="playground"
+        ),
         st.Page(session.CHAT, title="Chat", icon=":material/forum:", url_path="chat"),
         st.Page(session.COSTS, title="Costs", icon=":material/monitoring:", url_path="costs"),
-        st.Page(session.SETTINGS, title="Settings", icon=":material/settings:", url_path="settings"),
+        st.Page(
+            session.SETTINGS, title="Settings", icon=":material/settings:", url_path="settings"
+        ),
     ]
 
 
@@ -63,7 +70,9 @@ def frame() -> None:
 
 def run_script(name: str, code: str) -> None:
     """Run JavaScript of our own in the browser. It must hold no one else's text."""
-    st.container(key=f"unseen-{name}").html(f"<script>{{{code}}}</script>", unsafe_allow_javascript=True)
+    st.container(key=f"unseen-{name}").html(
+        f"<script>{{{code}}}</script>", unsafe_allow_javascript=True
+    )
 
 
 @cache

@@ -34,7 +34,9 @@ def text_block(text: str, *, key: str, indent: bool = False, height: int = HEIGH
     start = _indented(text) if indent and is_json else text[: PREVIEW_CHARACTERS + 1]
     shown = start[:PREVIEW_CHARACTERS]
     is_tall = shown.count("\n") + len(shown) // 70 > height // 24
-    language = "json" if is_json and len(shown) < 4_000 else None  # colouring is slow in the browser
+    language = (
+        "json" if is_json and len(shown) < 4_000 else None
+    )  # colouring is slow in the browser
     st.code(shown, language=language, wrap_lines=True, height=height if is_tall else "content")
     if len(start) > PREVIEW_CHARACTERS:
         st.download_button(

@@ -8,7 +8,12 @@ from livectx.definition import Context, Input, inputs
 from livectx.definition.values import as_text
 from livectx.ui.text import plain
 
-_FORMS = {"array": "a, b or a JSON list", "object": "a JSON object", "integer": "a whole number", "number": "a number"}
+_FORMS = {
+    "array": "a, b or a JSON list",
+    "object": "a JSON object",
+    "integer": "a whole number",
+    "number": "a number",
+}
 
 
 def value_inputs(
@@ -23,7 +28,9 @@ def value_inputs(
     values = {}
     for number, item in enumerate(variables):
         with cells[number % columns]:
-            values[item.name] = _input(item, f"{key}.{item.name}", (first or {}).get(item.name, item.sample))
+            values[item.name] = _input(
+                item, f"{key}.{item.name}", (first or {}).get(item.name, item.sample)
+            )
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
@@ -38,9 +45,15 @@ def _input(item: Input, key: str, first: Any) -> str | None:
     label = plain(item.name) + ("" if item.required else " (optional)")
     sample = "" if first is None else as_text(first)
     description = plain(item.description) or None
-    choices = ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
+    choices = (
+        ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
+    )
     if choices and item.spec.type != "array":
         index = choices.index(sample) if sample in choices else None
-        return st.selectbox(label, choices, index, key=f"{key}:choice", help=description, persist_state="session")
+        return st.selectbox(
+            label, choices, index, key=f"{key}:choice", help=description, persist_state="session"
+        )
     placeholder = item.description or _FORMS.get(item.spec.type)
-    return st.text_input(label, sample, key=key, help=description, placeholder=placeholder, persist_state="session")
+    return st.text_input(
+        label, sample, key=key, help=description, placeholder=placeholder, persist_state="session"
+    )

@@ -10,9 +10,18 @@ REPOSITORY = f"ibm-granite/{NAME}"
 REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 FILES = {  # name: (bytes, SHA-256)
     "config.json": (1_764, "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d"),
-    "chat_template.jinja": (6_418, "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce"),
-    "tokenizer.json": (7_153_421, "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253"),
-    "model.safetensors": (704_786_224, "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc"),
+    "chat_template.jinja": (
+        6_418,
+        "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce",
+    ),
+    "tokenizer.json": (
+        7_153_421,
+        "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253",
+    ),
+    "model.safetensors": (
+        704_786_224,
+        "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc",
+    ),
 }
 DOWNLOAD_BYTES = sum(size for size, _ in FILES.values())
 WINDOW = 8192  # the model has 32,768, but a CPU takes minutes to read that much
@@ -26,7 +35,9 @@ TINY_NOTE = "The embedded model is tiny: it can misread data or make things up."
 
 def model_path() -> Path:
     """Where the converted model lives. The file exists only once it is complete."""
-    cache = Path(os.environ.get("LIVECTX_CACHE") or platformdirs.user_cache_path("livectx")).expanduser()
+    cache = Path(
+        os.environ.get("LIVECTX_CACHE") or platformdirs.user_cache_path("livectx")
+    ).expanduser()
     return cache.absolute() / "models" / f"{NAME}-{REVISION[:8]}-q8_0.gguf"
 
 

@@ -58,7 +58,10 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _add_vocabulary(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
-    tokens = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
+    tokens = {
+        number: (text, gguf.TokenType.NORMAL)
+        for text, number in tokenizer["model"]["vocab"].items()
+    }
     for added in tokenizer["added_tokens"]:
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         tokens[added["id"]] = (added["content"], kind)
@@ -93,7 +96,10 @@ def _as_llama(name: str, weights: Weights, config: dict[str, Any]) -> Iterator[t
     """The tensor under the names, and in the layout, that llama.cpp expects."""
     if "q_proj" in name or "k_proj" in name:  # its rotary embedding pairs neighbours, not halves
         heads = config["num_attention_heads" if "q_proj" in name else "num_key_value_heads"]
-        yield name, weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+        yield (
+            name,
+            weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape),
+        )
     elif "shared_mlp.input_linear" in name:
         for part, half in zip(("gate", "up"), np.split(weights, 2), strict=True):
             yield name.replace("shared_mlp.input_linear", f"mlp.{part}_proj"), half

@@ -39,14 +39,18 @@ async def install(ca_file: str, progress: Progress) -> None:
         ) from error
 
 
-async def download(url: str, target: Path, size: int, sha256: str, ca_file: str, seen: Callable[[int], None]) -> None:
+async def download(
+    url: str, target: Path, size: int, sha256: str, ca_file: str, seen: Callable[[int], None]
+) -> None:
     """Completes the file `target` from `url` and checks it. `seen` takes the number of bytes held so far."""
     have = target.stat().st_size if target.exists() else 0
     if have < size:
         try:
             await _fetch(url, target, have, size, ca_file, seen)
         except httpx.HTTPError as error:
-            status = isinstance(error, httpx.HTTPStatusError) and f"HTTP {error.response.status_code}"
+            status = (
+                isinstance(error, httpx.HTTPStatusError) and f"HTTP {error.response.status_code}"
+            )
             raise ModelError(
                 f"The embedded model could not be downloaded from {httpx.URL(url).host}: "
                 f"{status or str(error) or type(error).__name__}. Try again to go on from where it stopped, "
@@ -54,10 +58,14 @@ async def download(url: str, target: Path, size: int, sha256: str, ca_file: str,
             ) from error
     if await asyncio.to_thread(_sha256, target) != sha256:
         target.unlink()
-        raise ModelError(f"The download of {target.name} does not match its checksum and was discarded. Try again.")
+        raise ModelError(
+            f"The download of {target.name} does not match its checksum and was discarded. Try again."
+        )
 
 
-async def _fetch(url: str, target: Path, have: int, size: int, ca_file: str, seen: Callable[[int], None]) -> None:
+async def _fetch(
+    url: str, target: Path, have: int, size: int, ca_file: str, seen: Callable[[int], None]
+) -> None:
     client = httpx.AsyncClient(
         verify=network.ssl_context(ca_file),
         proxy=network.proxy_for(url),
@@ -81,7 +89,10 @@ async def _download_all(folder: Path, ca_file: str, progress: Progress) -> None:
     total, done = embedded.DOWNLOAD_BYTES, 0
 
     def seen(held: int) -> None:
-        progress(f"Downloading the model: {(done + held) / 1e6:.0f} of {total / 1e6:.0f} MB", (done + held) / total)
+        progress(
+            f"Downloading the model: {(done + held) / 1e6:.0f} of {total / 1e6:.0f} MB",
+            (done + held) / total,
+        )
 
     for name, (size, sha256) in embedded.FILES.items():
         seen(0)
@@ -95,7 +106,9 @@ def _convert(parts: Path, target: Path) -> None:
 
     for stale in parts.glob("*.gguf"):
         stale.unlink()
-    draft = parts / f"{os.urandom(8).hex()}.gguf"  # a stopped attempt's thread may still be writing its own
+    draft = (
+        parts / f"{os.urandom(8).hex()}.gguf"
+    )  # a stopped attempt's thread may still be writing its own
     convert(parts, draft)
     with draft.open("rb+") as file:
         os.fsync(file.fileno())

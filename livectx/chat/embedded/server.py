@@ -45,16 +45,27 @@ def stop() -> None:
 
 def _start(model: Path) -> Server:
     key = secrets.token_urlsafe(32)
-    command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), str(model), str(embedded.WINDOW)]
+    command = [
+        sys.executable,
+        "-P",
+        str(Path(__file__).with_name("worker.py")),
+        str(model),
+        str(embedded.WINDOW),
+    ]
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True)
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True
+        )
         assert process.stdin and process.stdout
         print(key, file=process.stdin, flush=True)
         if address := process.stdout.readline().strip():
             return Server(process, f"{address}/v1", key)
         process.communicate()
         log.seek(0)
-        cause = log.read().decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {process.returncode}"
+        cause = (
+            log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            or f"exit status {process.returncode}"
+        )
     raise ModelError(
         f"The embedded model did not start ({cause}). If its file is damaged, delete {model} and it will be "
         "downloaded again; or choose another model in Settings."

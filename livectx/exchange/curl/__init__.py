@@ -47,9 +47,13 @@ def read_curl(text: str) -> Offer:
         else:
             name = free_name(context.name, lambda name: name_key(name) in names, " ")
             names.add(name_key(name))
-            items.append(Item(str(number), name, replace(context, name=name), notices=tuple(notices)))
+            items.append(
+                Item(str(number), name, replace(context, name=name), notices=tuple(notices))
+            )
     if not items:
-        raise UsageError("There is no curl command here. In a browser's Network tab, choose Copy as cURL.")
+        raise UsageError(
+            "There is no curl command here. In a browser's Network tab, choose Copy as cURL."
+        )
     return Offer("curl", items)
 
 
@@ -58,7 +62,12 @@ def _context(command: Command) -> tuple[Context, list[str]]:
         raise Unsupported(command.problem)
     request = request_of(command)
     url = _url_template(request)
-    table: dict[str, Any] = {"name": _name(url), "url": url, "mode": "pull", "method": request.method}
+    table: dict[str, Any] = {
+        "name": _name(url),
+        "url": url,
+        "mode": "pull",
+        "method": request.method,
+    }
     table["headers"] = {name: _template(value) for name, value in request.headers.items()}
     table["body"] = _template(request.body)
     if request.user is not None and "authorization" not in map(str.lower, request.headers):
@@ -73,7 +82,9 @@ def _context(command: Command) -> tuple[Context, list[str]]:
     if command.piped:
         notices.append("What follows the | was left out. A processing function can do its job.")
     if _RANDOM_SEGMENT.search(split(context.url).path):
-        notices.append("If the long code in the URL's path is a key, store it as a secret and write ${NAME} there.")
+        notices.append(
+            "If the long code in the URL's path is a key, store it as a secret and write ${NAME} there."
+        )
     return context, notices
 
 
@@ -96,7 +107,11 @@ def _url_template(request: CurlRequest) -> str:
         if is_credential(found["field"] or "", "a long value") or is_credential(name, "short"):
             return f"{lead}${{{secret_name(name)}}}"
         slot = f"{{{variable_name(name)}}}"
-        return f"{{{slot}}}" if not lead and found.string.endswith("$", 0, found.start()) else lead + slot
+        return (
+            f"{{{slot}}}"
+            if not lead and found.string.endswith("$", 0, found.start())
+            else lead + slot
+        )
 
     url = re.sub(r"\$\{([A-Z_][A-Z0-9_]*)\}", "\x00\\1\x01", request.url)
     url = VARIABLE.sub(r"${\1}", _IN_URL.sub(piece, url))
@@ -108,15 +123,29 @@ def _url_template(request: CurlRequest) -> str:
 def _basic(credentials: str) -> dict[str, str]:
     user, colon, password = credentials.partition(":")
     if not colon and VARIABLE.fullmatch(user):
-        raise Unsupported('-u with one variable for both parts is not supported. Write -u "$LOGIN:$PASSWORD".')
-    return {"type": "basic", "user": _template(user), "password": _template(password) if colon else "${PASSWORD}"}
+        raise Unsupported(
+            '-u with one variable for both parts is not supported. Write -u "$LOGIN:$PASSWORD".'
+        )
+    return {
+        "type": "basic",
+        "user": _template(user),
+        "password": _template(password) if colon else "${PASSWORD}",
+    }
 
 
 def _without_placeholders(context: Context) -> Context:
     """`<YOUR_KEY>` is no key, so its secret is left to be entered."""
-    stand_ins = {name: found for name, value in context.pasted.items() if (found := _PLACEHOLDER.fullmatch(value))}
-    context = replace(context, pasted={name: key for name, key in context.pasted.items() if name not in stand_ins})
-    return rename_secrets(context, {name: found["name"] for name, found in stand_ins.items() if found["name"]})
+    stand_ins = {
+        name: found
+        for name, value in context.pasted.items()
+        if (found := _PLACEHOLDER.fullmatch(value))
+    }
+    context = replace(
+        context, pasted={name: key for name, key in context.pasted.items() if name not in stand_ins}
+    )
+    return rename_secrets(
+        context, {name: found["name"] for name, found in stand_ins.items() if found["name"]}
+    )
 
 
 def _name(url: str) -> str:
@@ -125,6 +154,10 @@ def _name(url: str) -> str:
     labels = re.findall(r"(?<![^./])[^\W\d_][\w-]*(?=\.)", address.origin)
     site = max([label for label in labels if label not in ("api", "www")] or [""], key=len)
     parts = [re.sub(r"\.[a-z]{2,7}$", "", part) for part in address.path.split("/")]
-    plain = [part for part in parts if re.fullmatch(r"[^\W\d_]{2,16}([-_.][^\W\d_]{1,16}){0,3}", part)]
-    name = " ".join(re.findall(r"[^\W_]+", " ".join([site, *[part for part in plain if part != "api"][-2:]])))
+    plain = [
+        part for part in parts if re.fullmatch(r"[^\W\d_]{2,16}([-_.][^\W\d_]{1,16}){0,3}", part)
+    ]
+    name = " ".join(
+        re.findall(r"[^\W_]+", " ".join([site, *[part for part in plain if part != "api"][-2:]]))
+    )
     return name[:1].upper() + name[1:120] or "Imported request"

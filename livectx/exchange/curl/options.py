@@ -49,7 +49,9 @@ _SHORT = dict(
     Z=parallel z=time-cond 0=http1.0 1=tlsv1 4=ipv4 6=ipv6 #=progress-bar :=next
     """.split()
 )
-_TAKES_VALUE = {name.rstrip("="): name.endswith("=") for name in " ".join([_USED, _IGNORED, *_REFUSED]).split()}
+_TAKES_VALUE = {
+    name.rstrip("="): name.endswith("=") for name in " ".join([_USED, _IGNORED, *_REFUSED]).split()
+}
 _WHY = {name.rstrip("="): why for names, why in _REFUSED.items() for name in names.split()}
 
 
@@ -67,13 +69,19 @@ def read_options(words: list[str]) -> list[tuple[str, str]]:
 
 def _split(words: Iterator[str]) -> Iterator[tuple[str, str, str]]:
     for word in words:
-        word = re.sub(r"^[-–—]*[–—]-*(?=(\w\w)?)", lambda found: "--" if found[1] else "-", word)  # a word processor's
+        word = re.sub(
+            r"^[-–—]*[–—]-*(?=(\w\w)?)", lambda found: "--" if found[1] else "-", word
+        )  # a word processor's
         if word == "--":
             yield from (("", "url", rest) for rest in words)
         elif word.startswith("--"):
             written, equals, value = word.partition("=")
             name = _long(written)
-            yield written, name, value if equals or not _TAKES_VALUE.get(name) else _value(written, words)
+            yield (
+                written,
+                name,
+                value if equals or not _TAKES_VALUE.get(name) else _value(written, words),
+            )
         elif word.startswith("-"):
             for end, letter in enumerate(word[1:], 2):
                 if not (name := _SHORT.get(letter, "")):
@@ -98,5 +106,7 @@ def _long(written: str) -> str:
 
 def _value(written: str, words: Iterator[str]) -> str:
     if (value := next(words, None)) is None:
-        raise Unsupported(f"{written} needs a value after it. Check that all of the command was copied.")
+        raise Unsupported(
+            f"{written} needs a value after it. Check that all of the command was copied."
+        )
     return value

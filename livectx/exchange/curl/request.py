@@ -11,7 +11,12 @@ from livectx.exchange.names import header_name
 from livectx.exchange.offer import Unsupported
 
 _TRANSFER_HEADERS = ("accept-encoding", "connection", "content-length", "transfer-encoding")
-_HEADER_OPTIONS = {"user-agent": "User-Agent", "referer": "Referer", "oauth2-bearer": "Authorization", "range": "Range"}
+_HEADER_OPTIONS = {
+    "user-agent": "User-Agent",
+    "referer": "Referer",
+    "oauth2-bearer": "Authorization",
+    "range": "Range",
+}
 _PREFIXES = {"oauth2-bearer": "Bearer ", "range": "bytes="}
 
 
@@ -35,9 +40,19 @@ def request_of(command: Command) -> CurlRequest:
     request = CurlRequest(_url(options), user=last.get("user"), timeout=last.get("max-time", ""))
     request.globs = "globoff" not in last
 
-    data = [(name, _data(name, value, command.stdin)) for name, value in options if re.match("data|json", name)]
-    body = "".join(("&" if i and name != "json" else "") + text for i, (name, text) in enumerate(data))
-    added = [value[1:] if value[:1] == "+" else _encoded(value, None) for name, value in options if name == "url-query"]
+    data = [
+        (name, _data(name, value, command.stdin))
+        for name, value in options
+        if re.match("data|json", name)
+    ]
+    body = "".join(
+        ("&" if i and name != "json" else "") + text for i, (name, text) in enumerate(data)
+    )
+    added = [
+        value[1:] if value[:1] == "+" else _encoded(value, None)
+        for name, value in options
+        if name == "url-query"
+    ]
     request.query = "&".join(filter(None, [body, *added] if "get" in last else added))
     has_body = bool(data) and "get" not in last
     request.body = body if has_body else ""
@@ -46,9 +61,15 @@ def request_of(command: Command) -> CurlRequest:
         method = VARIABLE.sub(r"$\1", request.method)[:20]
         raise Unsupported(f"-X {method} is not supported: a context sends GET or POST.")
 
-    implied = {_HEADER_OPTIONS[name]: _PREFIXES.get(name, "") + last[name] for name in last if name in _HEADER_OPTIONS}
+    implied = {
+        _HEADER_OPTIONS[name]: _PREFIXES.get(name, "") + last[name]
+        for name in last
+        if name in _HEADER_OPTIONS
+    }
     implied["Referer"] = implied.get("Referer", "").removesuffix(";auto")
-    implied["Cookie"] = "; ".join(_cookie(value) for name, value in options if name == "cookie" and value)
+    implied["Cookie"] = "; ".join(
+        _cookie(value) for name, value in options if name == "cookie" and value
+    )
     if "json" in last:
         implied |= dict.fromkeys(("Content-Type", "Accept"), CONTENT_TYPES["json"])
     elif has_body:
@@ -71,10 +92,14 @@ def _url(options: list[tuple[str, str]]) -> str:
     url = re.sub(r"^<(https?://.*)>$", r"\1", urls[0]).partition("#")[0]
     if scheme := re.match(r"([A-Za-z][A-Za-z0-9+.-]*)://", url):
         if scheme[1].lower() not in ("http", "https"):
-            raise Unsupported(f"{scheme[0]} is not supported: a context's URL starts with https:// or http://.")
+            raise Unsupported(
+                f"{scheme[0]} is not supported: a context's URL starts with https:// or http://."
+            )
         return url
     if re.match(r"[{<\[/]", url) and not re.match(r"\[[0-9a-fA-F:]+\]", url):
-        raise Unsupported("The URL does not start with an address. Write the API's own there, from https:// on.")
+        raise Unsupported(
+            "The URL does not start with an address. Write the API's own there, from https:// on."
+        )
     is_host = re.match(r"\x00\w*(HOST|HOSTNAME|DOMAIN)\x01|\x00\w+\x01[.:]", url)
     return url if VARIABLE.match(url) and not is_host else f"http://{url}"
 
@@ -82,7 +107,9 @@ def _url(options: list[tuple[str, str]]) -> str:
 def _from_file(option: str, name: str, stdin: str | None) -> str:
     if name != "-" or stdin is None:
         shown = VARIABLE.sub(r"$\1", name)[:60]
-        raise Unsupported(f"{option} @{shown} is not supported: an import reads no file. Paste what the file holds.")
+        raise Unsupported(
+            f"{option} @{shown} is not supported: an import reads no file. Paste what the file holds."
+        )
     return stdin
 
 
@@ -107,7 +134,9 @@ def _encoded(value: str, stdin: str | None) -> str:
 
 def _cookie(value: str) -> str:
     if "=" not in value and not VARIABLE.fullmatch(value):
-        raise Unsupported("-b (--cookie) with a file is not supported: an import reads no file. Paste the cookies.")
+        raise Unsupported(
+            "-b (--cookie) with a file is not supported: an import reads no file. Paste the cookies."
+        )
     return value
 
 
@@ -119,9 +148,13 @@ def _set_headers(request: CurlRequest, lines: list[str], implied: dict[str, str]
             _from_file("-H", line[1:], None)
         name, colon, value = (part.strip() for part in line.partition(":"))
         if VARIABLE.search(name):
-            raise Unsupported('A shell variable in a header\'s name is not supported. Write it as -H "Name: $VALUE".')
+            raise Unsupported(
+                'A shell variable in a header\'s name is not supported. Write it as -H "Name: $VALUE".'
+            )
         if name and (colon or name.endswith(";")):
-            values = given.setdefault(name.rstrip(";").lower(), (header_name(name.rstrip(";")), []))[1]
+            values = given.setdefault(
+                name.rstrip(";").lower(), (header_name(name.rstrip(";")), [])
+            )[1]
             values += [value] if value or not colon else []
         elif name:
             request.notices.append("A header without a colon was left out, as curl leaves it out.")
@@ -131,7 +164,13 @@ def _set_headers(request: CurlRequest, lines: list[str], implied: dict[str, str]
     for key, (name, values) in given.items():
         if values and key not in _TRANSFER_HEADERS:
             request.headers[name] = ("; " if key == "cookie" else ", ").join(dict.fromkeys(values))
-        elif not values and (key in ("accept", "user-agent") or (key == "content-type" and request.body)):
-            request.notices.append(f"The command takes away {name}, which is not supported: livectx sends its own.")
+        elif not values and (
+            key in ("accept", "user-agent") or (key == "content-type" and request.body)
+        ):
+            request.notices.append(
+                f"The command takes away {name}, which is not supported: livectx sends its own."
+            )
         if values and key in ("if-none-match", "if-modified-since"):
-            request.notices.append(f"With {name}, the API may answer 304 and send no data. Remove that header.")
+            request.notices.append(
+                f"With {name}, the API may answer 304 and send no data. Remove that header."
+            )

@@ -11,10 +11,14 @@ from livectx.exchange.offer import Unsupported
 VARIABLE = re.compile("\x00(\\w+)\x01")
 """How a shell variable stands in a word."""
 
-_PROMPT = r"(?:[$%>#❯➜λ]|PS[^>\n]{0,200}>|[A-Za-z]:\\[^>\n]{0,200}>|\[?[\w.-]{1,40}@[^\n$#%]{1,200}[$#%])"
+_PROMPT = (
+    r"(?:[$%>#❯➜λ]|PS[^>\n]{0,200}>|[A-Za-z]:\\[^>\n]{0,200}>|\[?[\w.-]{1,40}@[^\n$#%]{1,200}[$#%])"
+)
 _LEAD = rf"(?:^|(?<=[;&|]))[^\S\n]*+(?:{_PROMPT}[^\S\n]*+)?"
 _CURL = r"(?:(?:sudo|time|&)[ ]+)?`?(?:/[\w/]+/)?(?i:curl(?:\.exe)?)(?=\s|[\\^`]\n|\Z)"
-_START = re.compile(rf"{_LEAD}(?:(?P<curl>{_CURL})|(?:export[ ]+)?(?=[A-Za-z_]\w*+=\S))", re.MULTILINE)
+_START = re.compile(
+    rf"{_LEAD}(?:(?P<curl>{_CURL})|(?:export[ ]+)?(?=[A-Za-z_]\w*+=\S))", re.MULTILINE
+)
 _ANY_CURL = re.compile(rf"(?:^(?:[A-Za-z_]\w*+=\S++[ ]++)++|{_LEAD}){_CURL}", re.MULTILINE)
 
 # Between words: spaces, a continued line, a comment, a redirection, and a line of options whose backslash was lost.
@@ -46,12 +50,19 @@ _IN_POWERSHELL = re.compile(
     r"""|\$[({]\$?(?i:env:)?(?P<braced>[A-Za-z_]\w*)[)}]|(?P<run>\$[({])""",
     re.ASCII | re.DOTALL,
 )
-_ANSI = re.compile(r"\\(?:x([0-9A-Fa-f]{1,2})|([0-7]{1,3})|u([0-9A-Fa-f]{1,4})|U([0-9A-Fa-f]{1,8})|(.))", re.DOTALL)
+_ANSI = re.compile(
+    r"\\(?:x([0-9A-Fa-f]{1,2})|([0-7]{1,3})|u([0-9A-Fa-f]{1,4})|U([0-9A-Fa-f]{1,8})|(.))", re.DOTALL
+)
 _LETTERS = dict(zip("abefnrtv\\'\"?", "\a\b\x1b\f\n\r\t\v\\'\"?", strict=True))
 # A percent-encoded URL is full of %XX%, so a name that starts like one needs an underscore to count.
 _CMD_VARIABLE = r"%(?P<name>(?![0-9A-Fa-f]{2})[A-Za-z_]\w+|[A-Z]{3,}_[A-Z0-9_]+)%"
-_CMD = re.compile(rf"\^[ \t]*\n(?P<newline>\n)?|\^(?P<escaped>.)|{_CMD_VARIABLE}|\n\s*+(?=-)|&&|&(?=\s)|.", re.DOTALL)
-_ARGUMENT = re.compile(r"""(?P<slashes>\\*+)(?P<quotes>"+)|(?<!\S)'(?P<single>[^']*+)'(?!\S)|\\+|.""", re.DOTALL)
+_CMD = re.compile(
+    rf"\^[ \t]*\n(?P<newline>\n)?|\^(?P<escaped>.)|{_CMD_VARIABLE}|\n\s*+(?=-)|&&|&(?=\s)|.",
+    re.DOTALL,
+)
+_ARGUMENT = re.compile(
+    r"""(?P<slashes>\\*+)(?P<quotes>"+)|(?<!\S)'(?P<single>[^']*+)'(?!\S)|\\+|.""", re.DOTALL
+)
 
 _UNCLOSED = "A quote in the command is never closed. Check that all of it was copied."
 _RUNS = "$(…), `…` and ${…} with operators are not supported: an import runs nothing. Put a value or a $VARIABLE there."
@@ -101,7 +112,9 @@ def _dialect(text: str) -> str:
     if re.search(r"\s`[ \t]*\n|(?i:\$env:)|^PS[^>\n]*>", unquoted):
         return "powershell"
     names = re.findall(_CMD_VARIABLE, unquoted)
-    if re.search(r'\s\^"|\^[ \t]*\n|\^\\\^"|"\{""\w|^[A-Za-z]:\\', unquoted) or any(map(_is_key, names)):
+    if re.search(r'\s\^"|\^[ \t]*\n|\^\\\^"|"\{""\w|^[A-Za-z]:\\', unquoted) or any(
+        map(_is_key, names)
+    ):
         return "cmd"
     return "powershell" if re.search(r"""curl\.exe.*\s'\{\s*\\\"""", text) else "posix"
 
@@ -130,7 +143,11 @@ class _Reader:
         """Fill `command` from here on, and give the position of its end. `inline`: it stands in Markdown's ticks."""
         if self._dialect == "cmd":
             return self._read_cmd(command, position)
-        text = self._text[: self._text.rfind("`")] if inline and "`" in self._text[position:] else self._text
+        text = (
+            self._text[: self._text.rfind("`")]
+            if inline and "`" in self._text[position:]
+            else self._text
+        )
         heredoc = None
         while True:
             position = _skip(_GAP, text, position)
@@ -143,9 +160,17 @@ class _Reader:
                 command.words.append(word)
         command.piped = text.startswith("|", position)
         if heredoc:
-            if not (lines := re.compile(rf".*\n((?s:.*?))^\s*{heredoc[2]}$", re.MULTILINE).match(text, position)):
-                raise Unsupported(f"The text after <<{heredoc[2]} has no line {heredoc[2]} to end it.")
-            command.stdin = lines[1] if heredoc[1] else self._expand(lines[1].replace('\\"', '\\\\"'))
+            if not (
+                lines := re.compile(rf".*\n((?s:.*?))^\s*{heredoc[2]}$", re.MULTILINE).match(
+                    text, position
+                )
+            ):
+                raise Unsupported(
+                    f"The text after <<{heredoc[2]} has no line {heredoc[2]} to end it."
+                )
+            command.stdin = (
+                lines[1] if heredoc[1] else self._expand(lines[1].replace('\\"', '\\\\"'))
+            )
             position = lines.end()
         return position
 
@@ -164,7 +189,9 @@ class _Reader:
             pieces.append(readers.get(kind, str)(found[kind]) if kind else "")
         word = "".join(pieces)
         # Windows PowerShell hands \" on to a program as a plain quote, so JSON is written for it like that.
-        return word if is_posix or re.search(r'(?<!\\)"', word) else re.sub(r'\\(\\(?=\\*")|")', r"\1", word), position
+        return word if is_posix or re.search(r'(?<!\\)"', word) else re.sub(
+            r'\\(\\(?=\\*")|")', r"\1", word
+        ), position
 
     def _expand(self, text: str) -> str:
         def expanded(found: re.Match[str]) -> str:
@@ -257,5 +284,7 @@ def _ansi(text: str) -> str:
     except (ValueError, OverflowError):
         decoded = "\x00"
     if "\x00" in decoded:
-        raise Unsupported("The command holds bytes that are not UTF-8 text, which is not supported.")
+        raise Unsupported(
+            "The command holds bytes that are not UTF-8 text, which is not supported."
+        )
     return decoded

@@ -13,7 +13,17 @@ from livectx.errors import UsageError
 from livectx.exchange.names import words
 from livectx.exchange.offer import Item, Offer, Unsupported
 from livectx.exchange.openapi.bodies import Bodies
-from livectx.exchange.openapi.document import NO_ADDRESS, Document, Node, flag, is_usable, listed, node, prose, text
+from livectx.exchange.openapi.document import (
+    NO_ADDRESS,
+    Document,
+    Node,
+    flag,
+    is_usable,
+    listed,
+    node,
+    prose,
+    text,
+)
 from livectx.exchange.openapi.draft import Draft
 from livectx.exchange.openapi.parameters import Parameters, cookie_header, gather, joined
 from livectx.exchange.openapi.schemas import Schemas
@@ -56,17 +66,23 @@ def read_openapi(root: Node, address: str = "", base_url: str = "") -> Offer:
     names: set[str] = set()
     for operation in operations:
         given_id = prose(operation.fields.get("operationId"), 200)
-        name = _name(operation, given_id, is_own_summary=summaries[name_key(operation.summary)] == 1)
+        name = _name(
+            operation, given_id, is_own_summary=summaries[name_key(operation.summary)] == 1
+        )
         name = free_name(name, lambda candidate: name_key(candidate) in names, " ")
         names.add(name_key(name))
-        item_id = free_name(given_id if given_id and given_id not in items else operation.route, items.__contains__)
+        item_id = free_name(
+            given_id if given_id and given_id not in items else operation.route, items.__contains__
+        )
         keywords = " ".join([operation.summary, *map(text, listed(operation.fields.get("tags")))])
         try:
             context, notices = _context(document, schemas, operation, name)
         except UsageError as error:
             items[item_id] = Item(item_id, name, None, str(error), (), operation.route, keywords)
         else:
-            items[item_id] = Item(item_id, name, context, "", tuple(notices), operation.route, keywords)
+            items[item_id] = Item(
+                item_id, name, context, "", tuple(notices), operation.route, keywords
+            )
     needs_base_url = any(item.reason == NO_ADDRESS for item in items.values())
     servers = tuple(filter(is_usable, document.servers()))
     return Offer("openapi", list(items.values()), document.title, servers, needs_base_url)
@@ -94,10 +110,14 @@ def _name(operation: _Operation, given_id: str, *, is_own_summary: bool) -> str:
     if is_own_summary and 0 < len(operation.summary) <= _LONGEST_NAME:
         return operation.summary
     source = given_id or re.sub(r"\{([^{}]*)\}", r"by \1", operation.route)
-    return (" ".join(words(source)).capitalize() if source.isascii() else source)[:180] or "Operation"
+    return (" ".join(words(source)).capitalize() if source.isascii() else source)[
+        :180
+    ] or "Operation"
 
 
-def _context(document: Document, schemas: Schemas, operation: _Operation, name: str) -> tuple[Context, list[str]]:
+def _context(
+    document: Document, schemas: Schemas, operation: _Operation, name: str
+) -> tuple[Context, list[str]]:
     if operation.method not in ("GET", "POST", ""):
         raise Unsupported(f"{operation.method} is not supported: a context sends GET or POST.")
     if operation.problem:
@@ -117,15 +137,28 @@ def _context(document: Document, schemas: Schemas, operation: _Operation, name: 
     url = f"{escape(base)}/{path.removeprefix('/')}"
     if draft.query:
         url += ("&" if "?" in path else "?") + joined(draft.query)
-    table = {"name": name, "mode": "pull", "method": operation.method, "url": url, "notes": _notes(operation, name)}
+    table = {
+        "name": name,
+        "mode": "pull",
+        "method": operation.method,
+        "url": url,
+        "notes": _notes(operation, name),
+    }
     rest = {"body": draft.body, "headers": draft.headers, "auth": draft.auth, "read_as": read_as}
     variables = {name: spec for name, spec in draft.variables.items() if spec}
-    return from_table(table | rest | {"variables": variables, "confirm": operation.method == "POST"}), draft.notices
+    return from_table(
+        table | rest | {"variables": variables, "confirm": operation.method == "POST"}
+    ), draft.notices
 
 
 def _notes(operation: _Operation, name: str) -> str:
     summary = operation.summary or prose(operation.shared.get("summary"), 300).rstrip(".")
-    description = prose(operation.fields.get("description") or operation.shared.get("description"), _LONGEST_NOTES)
+    description = prose(
+        operation.fields.get("description") or operation.shared.get("description"), _LONGEST_NOTES
+    )
     parts = ["Deprecated." if flag(operation.fields.get("deprecated")) else ""]
-    parts += [f"{summary}." if not description.casefold().startswith(summary.casefold()) else "", description]
+    parts += [
+        f"{summary}." if not description.casefold().startswith(summary.casefold()) else "",
+        description,
+    ]
     return prose(" ".join(parts), _LONGEST_NOTES) or f"{name} ({operation.route})."

@@ -13,7 +13,9 @@ from livectx.shrink.tokens import well_formed
 Node = dict[str, Any]
 
 NO_ADDRESS = "The document does not say where the API is. Give its base URL."
-_TAG = re.compile(r"</?(?:a|b|br|code|div|em|h[1-6]|i|li|ol|p|pre|span|strong|table|td|th|tr|tt|ul)\b[^<>]*>")
+_TAG = re.compile(
+    r"</?(?:a|b|br|code|div|em|h[1-6]|i|li|ol|p|pre|span|strong|table|td|th|tr|tt|ul)\b[^<>]*>"
+)
 _ABSOLUTE = re.compile(r"https?://[^/]", re.IGNORECASE)
 
 
@@ -35,7 +37,11 @@ def flag(value: Any) -> bool:
 
 def prose(value: Any, limit: int) -> str:
     """A description on one line, without its markup, cut after a sentence where there is one."""
-    plain = re.sub(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)", r"\1", _TAG.sub(" ", text(value)[: limit * 4]))
+    plain = re.sub(
+        r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)",
+        r"\1",
+        _TAG.sub(" ", text(value)[: limit * 4]),
+    )
     plain = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", html.unescape(plain)).split())
     if len(plain) <= limit:
         return plain
@@ -50,7 +56,9 @@ class Document:
         self.is_swagger = "openapi" not in root
         version = text(root.get("swagger" if self.is_swagger else "openapi"))
         if not version.startswith("2" if self.is_swagger else "3"):
-            raise UsageError(f"OpenAPI {version[:20]} is not supported. Versions 2.0, 3.0 and 3.1 are.")
+            raise UsageError(
+                f"OpenAPI {version[:20]} is not supported. Versions 2.0, 3.0 and 3.1 are."
+            )
         self._address = re.sub(r"(?<=://)[^/?#]*@|[?#].*", "", address)
         self._base_url = base_url.strip()
         if self._base_url and not _ABSOLUTE.match(self._base_url):
@@ -80,22 +88,37 @@ class Document:
                 key = part.replace("~1", "/").replace("~0", "~")
                 value = value[int(key) if isinstance(value, list) else key]
         except (LookupError, TypeError, ValueError):
-            raise Unsupported(f"It refers to {prose(reference, 200)}, which the document does not hold.") from None
+            raise Unsupported(
+                f"It refers to {prose(reference, 200)}, which the document does not hold."
+            ) from None
         return node(value)
 
     def servers(self, *levels: Node) -> list[str]:
         """As the nearest of `levels` (an operation, then its path) or else the document gives them."""
         if self.is_swagger:
-            host, path = text(self.root.get("host")).rstrip("/"), "/" + text(self.root.get("basePath")).lstrip("/")
-            schemes = next(filter(None, (listed(level.get("schemes")) for level in (*levels, self.root))), [])
+            host, path = (
+                text(self.root.get("host")).rstrip("/"),
+                "/" + text(self.root.get("basePath")).lstrip("/"),
+            )
+            schemes = next(
+                filter(None, (listed(level.get("schemes")) for level in (*levels, self.root))), []
+            )
             schemes = [scheme for scheme in ("https", "http") if scheme in schemes]
             schemes = schemes or [self._address.partition(":")[0] or "https"]
-            urls = [f"{scheme}://{host}{path}" for scheme in schemes] if host and "://" not in host else [host + path]
+            urls = (
+                [f"{scheme}://{host}{path}" for scheme in schemes]
+                if host and "://" not in host
+                else [host + path]
+            )
         else:
-            servers = next(filter(None, (listed(level.get("servers")) for level in (*levels, self.root))), [])
+            servers = next(
+                filter(None, (listed(level.get("servers")) for level in (*levels, self.root))), []
+            )
             urls = [_filled(node(server)) for server in servers] or ["/"]
         try:
-            return [urljoin(self._address or ("https:" if url[:2] == "//" else ""), url) for url in urls]
+            return [
+                urljoin(self._address or ("https:" if url[:2] == "//" else ""), url) for url in urls
+            ]
         except ValueError:
             return []
 
@@ -105,7 +128,11 @@ class Document:
         usable = [url for url in servers if is_usable(url)]
         if self._base_url:
             is_origin = self._base_url.rstrip("/").count("/") == 2
-            relative = next((url for url in servers if url.startswith("/")), "") if is_origin and not usable else ""
+            relative = (
+                next((url for url in servers if url.startswith("/")), "")
+                if is_origin and not usable
+                else ""
+            )
             return (self._base_url.rstrip("/") + relative).rstrip("/")
         if not usable:
             raise Unsupported(NO_ADDRESS)

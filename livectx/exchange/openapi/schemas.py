@@ -18,10 +18,37 @@ from livectx.shrink import jsontext
 _DEEPEST = 40
 _LONGEST_ENUM = 300
 _LONGEST_OUTLINE = 400
-_FACTS = ("description", "default", "example", "format", "minimum", "maximum", "readOnly", "contentEncoding", "items")
-_ALIASES = {"int": "integer", "long": "integer", "float": "number", "double": "number", "bool": "boolean"}
-_OF_VALUE = {str: "string", bool: "boolean", int: "integer", float: "number", jsontext.Number: "number"}
-_FORMATS = {"date": "As YYYY-MM-DD", "date-time": "As an RFC 3339 date and time", "uuid": "A UUID", "byte": "Base64"}
+_FACTS = (
+    "description",
+    "default",
+    "example",
+    "format",
+    "minimum",
+    "maximum",
+    "readOnly",
+    "contentEncoding",
+    "items",
+)
+_ALIASES = {
+    "int": "integer",
+    "long": "integer",
+    "float": "number",
+    "double": "number",
+    "bool": "boolean",
+}
+_OF_VALUE = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    jsontext.Number: "number",
+}
+_FORMATS = {
+    "date": "As YYYY-MM-DD",
+    "date-time": "As an RFC 3339 date and time",
+    "uuid": "A UUID",
+    "byte": "Base64",
+}
 
 
 @dataclass
@@ -39,14 +66,21 @@ class Shape:
         """Of several, the one that can say the most."""
         types = [kind for kind in self.types if kind in get_args(VariableType)]
         types = types or [_OF_VALUE.get(type(value), "string") for value in self.enum]
-        types = types or ["object" if self.properties else "array" if "items" in self.facts else "string"]
+        types = types or [
+            "object" if self.properties else "array" if "items" in self.facts else "string"
+        ]
         if self.enum and "array" in types:
             return "array"
-        return cast(VariableType, next((kind for kind in ("string", "number") if kind in types), types[0]))
+        return cast(
+            VariableType, next((kind for kind in ("string", "number") if kind in types), types[0])
+        )
 
     @property
     def is_file(self) -> bool:
-        return "file" in self.types or "binary" in (self.facts.get("format"), self.facts.get("contentEncoding"))
+        return "file" in self.types or "binary" in (
+            self.facts.get("format"),
+            self.facts.get("contentEncoding"),
+        )
 
 
 class Schemas:
@@ -57,11 +91,19 @@ class Schemas:
     def shape(self, schema: Any, depth: int = 0) -> Shape:
         """Each schema is folded once, so neither a cycle nor a web of references can take long."""
         schema = node(schema)
-        key = schema["$ref"] if len(schema) == 1 and isinstance(schema.get("$ref"), str) else id(schema)
+        key = (
+            schema["$ref"]
+            if len(schema) == 1 and isinstance(schema.get("$ref"), str)
+            else id(schema)
+        )
         if key not in self._shapes:
             self._shapes[key] = schema, Shape()  # what a schema meets if it is part of itself
             try:
-                folded = self._fold(self._document.resolve(schema), depth) if depth < _DEEPEST else Shape()
+                folded = (
+                    self._fold(self._document.resolve(schema), depth)
+                    if depth < _DEEPEST
+                    else Shape()
+                )
             except Unsupported:
                 del self._shapes[key]
                 raise
@@ -70,7 +112,8 @@ class Schemas:
 
     def _fold(self, schema: Node, depth: int) -> Shape:
         types = [
-            _ALIASES.get(kind, kind) for kind in (text(kind).strip().lower() for kind in listed(schema.get("type")))
+            _ALIASES.get(kind, kind)
+            for kind in (text(kind).strip().lower() for kind in listed(schema.get("type")))
         ]
         enum = [schema["const"]] if "const" in schema else listed(schema.get("enum"))
         shape = Shape(
@@ -87,7 +130,9 @@ class Schemas:
         parts = [self.shape(part, depth + 1) for part in listed(schema.get("allOf"))]
         for key in ("oneOf", "anyOf"):
             choices = [self.shape(choice, depth + 1) for choice in listed(schema.get(key))]
-            if choices := [choice for choice in choices if choice.types != ["null"] and choice.enum != [""]]:
+            if choices := [
+                choice for choice in choices if choice.types != ["null"] and choice.enum != [""]
+            ]:
                 parts.append(_either(choices))
         for part in parts:
             shape.types = shape.types or part.types
@@ -100,33 +145,54 @@ class Schemas:
     def fields(self, shape: Shape) -> list[tuple[str, Shape, bool]]:
         """The name, shape and need of each property that a request may hold."""
         shapes = ((name, self.shape(schema)) for name, schema in shape.properties.items())
-        return [(name, part, name in shape.required) for name, part in shapes if not flag(part.facts.get("readOnly"))]
+        return [
+            (name, part, name in shape.required)
+            for name, part in shapes
+            if not flag(part.facts.get("readOnly"))
+        ]
 
     def variable(self, shape: Shape, described: Node, *, required: bool) -> Variable:
         """`described` is the parameter, whose own description and example come before its schema's."""
         element = self.shape(shape.facts.get("items")) if shape.type == "array" else shape
         spec = Variable(type=shape.type, items=element.type if shape.type == "array" else None)
         choices = element.enum or shape.enum
-        enum = [_valid(Variable(type=element.type), value) for value in choices[: _LONGEST_ENUM + 1]]
+        enum = [
+            _valid(Variable(type=element.type), value) for value in choices[: _LONGEST_ENUM + 1]
+        ]
         if len(enum) <= _LONGEST_ENUM and None not in enum:
             spec = replace(spec, enum=list(dict.fromkeys(enum)))
         default = _valid(spec, shape.facts.get("default"))
         if required and default is None and len(spec.enum) == 1 and shape.type != "array":
             default = spec.enum[0]
-        examples = [node(example).get("value") for example in node(described.get("examples")).values()]
-        examples = [described.get("example"), described.get("x-example"), *examples[:1], shape.facts.get("example")]
+        examples = [
+            node(example).get("value") for example in node(described.get("examples")).values()
+        ]
+        examples = [
+            described.get("example"),
+            described.get("x-example"),
+            *examples[:1],
+            shape.facts.get("example"),
+        ]
 
-        words = [prose(described.get("description") or shape.facts.get("description"), 300).rstrip(".")]
+        words = [
+            prose(described.get("description") or shape.facts.get("description"), 300).rstrip(".")
+        ]
         words += [_FORMATS.get(text(element.facts.get("format")), ""), _range(shape)]
         if element.properties and element.type == "object":
-            words.append(f"Each item: {self._outline(element)}" if shape.type == "array" else self._outline(element))
+            words.append(
+                f"Each item: {self._outline(element)}"
+                if shape.type == "array"
+                else self._outline(element)
+            )
         if default is not None and not required:  # the API applies it, so it is said and not sent
             words.append(f"Default: {prose(as_text(default), 100)}")
         return replace(
             spec,
             description=". ".join(filter(None, words)),
             default=default if required else None,
-            example=next((found for value in examples if (found := _valid(spec, value)) is not None), None),
+            example=next(
+                (found for value in examples if (found := _valid(spec, value)) is not None), None
+            ),
         )
 
     def _outline(self, shape: Shape, depth: int = 0) -> str:
@@ -142,7 +208,9 @@ class Schemas:
                 members.append("…")
                 break
             if not flag((part := self._lenient(shape.properties[name])).facts.get("readOnly")):
-                members.append(f"{name}{'' if name in shape.required else '?'}: {self._outline(part, depth + 1)}")
+                members.append(
+                    f"{name}{'' if name in shape.required else '?'}: {self._outline(part, depth + 1)}"
+                )
         return prose("{" + ", ".join(members) + "}", _LONGEST_OUTLINE * 2)
 
     def _lenient(self, schema: Any) -> Shape:
@@ -164,15 +232,25 @@ def _either(choices: list[Shape]) -> Shape:
     for choice in choices:
         for name, schema in choice.properties.items():
             schemas.setdefault(name, []).append(schema)
-    either.properties = {name: found[0] if len(found) == 1 else {"anyOf": found} for name, found in schemas.items()}
-    either.facts = next(({"items": choice.facts["items"]} for choice in choices if "items" in choice.facts), {})
+    either.properties = {
+        name: found[0] if len(found) == 1 else {"anyOf": found} for name, found in schemas.items()
+    }
+    either.facts = next(
+        ({"items": choice.facts["items"]} for choice in choices if "items" in choice.facts), {}
+    )
     return either
 
 
 def _range(shape: Shape) -> str:
     bounds = (text(shape.facts.get(key)).removesuffix(".0") for key in ("minimum", "maximum"))
     low, high = (bound if len(bound) < 9 else "" for bound in bounds)
-    return f"From {low} to {high}" if low and high else f"At least {low}" if low else high and f"At most {high}"
+    return (
+        f"From {low} to {high}"
+        if low and high
+        else f"At least {low}"
+        if low
+        else high and f"At most {high}"
+    )
 
 
 def _valid(spec: Variable, value: Any) -> Any:

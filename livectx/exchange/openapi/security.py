@@ -14,22 +14,30 @@ def add_security(draft: Draft, document: Document, operation: Node, base: str) -
     choices = [node(choice) for choice in listed(operation.get("security", root.get("security")))]
     if not all(choices):
         return  # an empty one means that no sign-in is needed
-    schemes = node(root.get("securityDefinitions") or node(root.get("components")).get("securitySchemes"))
+    schemes = node(
+        root.get("securityDefinitions") or node(root.get("components")).get("securitySchemes")
+    )
     usable, problems = [], []
     for choice in choices:
         try:
-            usable.append([_need(document, schemes, name, scopes) for name, scopes in choice.items()])
+            usable.append(
+                [_need(document, schemes, name, scopes) for name, scopes in choice.items()]
+            )
         except Unsupported as error:
             problems.append(error)
     if problems and not usable:
         raise problems[0]
-    for name, scheme, scopes in min(usable, key=lambda needs: sum(_kind(n[1]) == "token" for n in needs), default=[]):
+    for name, scheme, scopes in min(
+        usable, key=lambda needs: sum(_kind(n[1]) == "token" for n in needs), default=[]
+    ):
         _add(draft, name, scheme, scopes, document.absolute(_token_url(scheme), base))
 
 
 def _need(document: Document, schemes: Node, name: str, scopes: object) -> _Need:
     if name not in schemes:
-        raise Unsupported(f"It signs in with {prose(name, 60)}, which the document does not describe.")
+        raise Unsupported(
+            f"It signs in with {prose(name, 60)}, which the document does not describe."
+        )
     scheme = document.resolve(schemes[name])
     if (kind := _kind(scheme)) not in ("apikey", "basic", "bearer", "client", "token"):
         raise Unsupported(f"It signs in with {prose(kind or name, 60)}, which is not supported.")
@@ -45,7 +53,11 @@ def _kind(scheme: Node) -> str:
 
 def _token_url(scheme: Node) -> str:
     """That of the client credentials flow, which Swagger 2 calls `application`."""
-    flow = scheme if scheme.get("flow") == "application" else node(node(scheme.get("flows")).get("clientCredentials"))
+    flow = (
+        scheme
+        if scheme.get("flow") == "application"
+        else node(node(scheme.get("flows")).get("clientCredentials"))
+    )
     return text(flow.get("tokenUrl"))
 
 
@@ -59,16 +71,28 @@ def _add(draft: Draft, name: str, scheme: Node, scopes: list[str], token_url: st
         elif not draft.has_header(field):
             draft.set_header(field, secret)
             if field.lower() == "authorization":
-                draft.notices.append(f"{secret} is the whole Authorization header: include any word such as Bearer.")
+                draft.notices.append(
+                    f"{secret} is the whole Authorization header: include any word such as Bearer."
+                )
     elif draft.has_header("Authorization"):
         return
     elif kind == "basic":
-        draft.auth = {"type": "basic", "user": draft.secret("user"), "password": draft.secret("password")}
+        draft.auth = {
+            "type": "basic",
+            "user": draft.secret("user"),
+            "password": draft.secret("password"),
+        }
     elif kind == "client":
-        draft.auth = {"type": "oauth2", "token_url": escape(token_url), "scope": escape(" ".join(scopes))}
+        draft.auth = {
+            "type": "oauth2",
+            "token_url": escape(token_url),
+            "scope": escape(" ".join(scopes)),
+        }
         draft.auth |= {key: draft.secret(key) for key in ("client_id", "client_secret")}
     else:
         secret = draft.secret("token")
         draft.set_header("Authorization", f"Bearer {secret}")
         if kind == "token":
-            draft.notices.append(f"The API signs people in through a browser. Store an access token as {secret}.")
+            draft.notices.append(
+                f"The API signs people in through a browser. Store an access token as {secret}."
+            )

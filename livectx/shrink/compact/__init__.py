@@ -52,7 +52,9 @@ def expand(text: str) -> Any:
     try:
         return reader.document()
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
-        raise UsageError(f"This is neither compact text nor JSON: it goes wrong on line {reader.line}.") from None
+        raise UsageError(
+            f"This is neither compact text nor JSON: it goes wrong on line {reader.line}."
+        ) from None
 
 
 def _checked_depth(value: Any) -> int:
@@ -72,8 +74,14 @@ def _checked_depth(value: Any) -> int:
             elif isinstance(item, list):
                 below += item
                 nests = True
-            elif not (math.isfinite(item) if isinstance(item, float) else isinstance(item, jsontext.Number)):
-                raise UsageError(f"Only JSON can be compacted, and {item!r:.60} is not a JSON value.")
+            elif not (
+                math.isfinite(item)
+                if isinstance(item, float)
+                else isinstance(item, jsontext.Number)
+            ):
+                raise UsageError(
+                    f"Only JSON can be compacted, and {item!r:.60} is not a JSON value."
+                )
         if not nests:
             return depth
         depth, level = depth + 1, below

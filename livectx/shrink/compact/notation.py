@@ -26,15 +26,24 @@ BARE = re.compile(f"[^{_MARKS}]+")
 BARE_KEY = re.compile(f"[^:{_MARKS}]+")
 STEP = re.compile(r"[\w@#-]+")
 SOURCE = re.compile(rf"(?!(?:true|false|null|{CELL})(?![\w@#-]))(?:[^\W\d]|[@#])[\w@#.-]*")
-_RESERVED = re.compile(rf"(?:{NUMBER.pattern}|true|false|null|NaN|-?Infinity)\Z|[\s$=]|{SAME_AS}|\d+ values from")
+_RESERVED = re.compile(
+    rf"(?:{NUMBER.pattern}|true|false|null|NaN|-?Infinity)\Z|[\s$=]|{SAME_AS}|\d+ values from"
+)
 
-MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:([T ]\d\d:\d\d)((?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?))?", re.ASCII)
+MOMENT = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:([T ]\d\d:\d\d)((?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?))?", re.ASCII
+)
 UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 
 
 def scalar(value: Any) -> str:
     """A string without quotes where it can be taken for nothing else; any other value as in JSON."""
-    if isinstance(value, str) and BARE.fullmatch(value) and not _RESERVED.match(value) and not value[-1].isspace():
+    if (
+        isinstance(value, str)
+        and BARE.fullmatch(value)
+        and not _RESERVED.match(value)
+        and not value[-1].isspace()
+    ):
         return value
     return dumps(value)
 

@@ -10,7 +10,9 @@ from livectx.shrink.compact import notation
 from livectx.shrink.compact.notation import Field
 
 _TABLE = re.compile(r"[\[{]table of (\d+) rows( by key)?\n")
-_RANGE = re.compile(r"\[(\d+) values from (\S+(?: \d\S+)?) to [^,]+, every (-?\d+)(?: (day|hour|minute)s?)?\]")
+_RANGE = re.compile(
+    r"\[(\d+) values from (\S+(?: \d\S+)?) to [^,]+, every (-?\d+)(?: (day|hour|minute)s?)?\]"
+)
 _TIMES = re.compile(r" \((\d+) times\)")
 _NAME = re.compile(r"\$\w+")
 _LINE = re.compile(r"[^\n]*")
@@ -181,7 +183,9 @@ class Reader:
                 self._expect("=")
                 self._names[name[0]] = self._at
                 self._match(_LINE)
-            elif not any(map(self._take, (notation.EVERY_ROW, notation.NAMES, notation.BLANK_IS_ABSENT))):
+            elif not any(
+                map(self._take, (notation.EVERY_ROW, notation.NAMES, notation.BLANK_IS_ABSENT))
+            ):
                 rules.setdefault(place, []).append(self._rule())
             self._expect("\n")
         return rules
@@ -221,7 +225,9 @@ class Reader:
             cell = fields.get(rule.target, _NO_VALUE)
             if isinstance(cell, str) if rule.target in rule.terms else cell is _NO_VALUE:
                 terms = [fields[term] if isinstance(term, tuple) else term for term in rule.terms]
-                fields[rule.target] = deepcopy(terms[0]) if len(terms) == 1 else "".join(map(str, terms))
+                fields[rule.target] = (
+                    deepcopy(terms[0]) if len(terms) == 1 else "".join(map(str, terms))
+                )
         record: dict[str, Any] = {}
         for (*parents, key), value in fields.items():
             if value is not _NO_VALUE:

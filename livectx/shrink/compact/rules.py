@@ -34,27 +34,42 @@ def find_rules(columns: dict[Field, list[Any]]) -> dict[Field, Rule]:
     copies: dict[Field, Rule] = {}
     originals: dict[str, Field] = {}
     texts: dict[Field, Texts] = {}
-    complete = {field for field, cells in columns.items() if not any(cell is BLANK for cell in cells)}
+    complete = {
+        field for field, cells in columns.items() if not any(cell is BLANK for cell in cells)
+    }
     for field, cells in columns.items():
         if field in complete and len(columns) - len(rules) > 1:
             whole = dumps(cells)
             first = dumps(cells[0])
-            if len(whole) == (len(first) + 1) * len(cells) + 1 and whole == dumps([cells[0]] * len(cells)):
+            if len(whole) == (len(first) + 1) * len(cells) + 1 and whole == dumps(
+                [cells[0]] * len(cells)
+            ):
                 rules[field] = Rule(f"{notation.label(field)}={_constant(cells[0])}")
                 continue
             # Columns of a few flags or small numbers are often equal by chance, and a rule would mislead.
-            if len(whole) > 24 and len(set(map(dumps, cells[:200]))) > (2 if len(whole) < 8 * len(cells) else 1):
+            if len(whole) > 24 and len(set(map(dumps, cells[:200]))) > (
+                2 if len(whole) < 8 * len(cells) else 1
+            ):
                 if whole in originals:
-                    copies[field] = Rule(f"{notation.label(field)}={notation.label(originals[whole])}")
+                    copies[field] = Rule(
+                        f"{notation.label(field)}={notation.label(originals[whole])}"
+                    )
                     continue
                 if notation.can_be_source(field):
                     originals[whole] = field
-        texts[field] = [cell if isinstance(cell, str) else str(cell) if type(cell) is int else None for cell in cells]
+        texts[field] = [
+            cell if isinstance(cell, str) else str(cell) if type(cell) is int else None
+            for cell in cells
+        ]
 
     sources: dict[Field, Texts] = {}
     for field in sorted(texts, key=lambda field: _mean_length(texts[field])):
         cells = columns[field]
-        rule = (_patterned(field, cells, sources) or _usual(field, cells)) if field in complete else None
+        rule = (
+            (_patterned(field, cells, sources) or _usual(field, cells))
+            if field in complete
+            else None
+        )
         if rule := rule or _affixed(field, cells):
             rules[field] = rule
         if len(sources) < _MOST_SOURCES and any(texts[field]) and notation.can_be_source(field):
@@ -74,7 +89,11 @@ def _mean_length(texts: Texts) -> float:
 def _patterned(field: Field, cells: list[Any], sources: dict[Field, Texts]) -> Rule | None:
     """A rule such as `url="https://example.com/"+id`, if it holds for at least half of the rows."""
     spread = range(0, len(cells), max(1, len(cells) // _SAMPLE_ROWS))
-    sample = [row for row in spread if isinstance(cells[row], str) and 0 < len(cells[row]) <= _LONGEST_PATTERN]
+    sample = [
+        row
+        for row in spread
+        if isinstance(cells[row], str) and 0 < len(cells[row]) <= _LONGEST_PATTERN
+    ]
     if len(sample) < 2 or max(len(cells[row]) for row in sample) < _LEAST_PATTERN:
         return None
     inside = [
@@ -93,10 +112,15 @@ def _patterned(field: Field, cells: list[Any], sources: dict[Field, Texts]) -> R
         parts = [part if isinstance(part, str) else sources[part][row] for part in pattern]
         return None not in parts and "".join(filter(None, parts)) == cells[row]
 
-    patterns = [pattern for pattern in candidates if not all(isinstance(part, str) for part in pattern)]
+    patterns = [
+        pattern for pattern in candidates if not all(isinstance(part, str) for part in pattern)
+    ]
     if not patterns:
         return None
-    best = max(patterns, key=lambda pattern: (sum(holds(pattern, row) for row in spread), -len(_written(pattern))))
+    best = max(
+        patterns,
+        key=lambda pattern: (sum(holds(pattern, row) for row in spread), -len(_written(pattern))),
+    )
     rest = [BLANK if holds(best, row) else cell for row, cell in enumerate(cells)]
     saved = [len(cell) for cell, left in zip(cells, rest, strict=True) if left is BLANK]
     if sum(saved) < len(_written(best)) + 8 or len(saved) < max(2, len(cells) / 2):
@@ -124,7 +148,9 @@ def _split(text: str, sources: dict[Field, str]) -> Pattern:
 
 
 def _written(pattern: Pattern) -> str:
-    return "+".join(dumps(part) if isinstance(part, str) else notation.label(part) for part in pattern)
+    return "+".join(
+        dumps(part) if isinstance(part, str) else notation.label(part) for part in pattern
+    )
 
 
 def _usual(field: Field, cells: list[Any]) -> Rule | None:
@@ -134,7 +160,9 @@ def _usual(field: Field, cells: list[Any]) -> Rule | None:
     if len(text) < _LEAST_DEFAULT or count < max(4, len(cells) * 0.7) or len(text) > 80:
         return None
     rest = [BLANK if own == text else cell for own, cell in zip(texts, cells, strict=True)]
-    return Rule(f"{notation.label(field)}{notation.IF_BLANK}={_constant(cells[texts.index(text)])}", rest)
+    return Rule(
+        f"{notation.label(field)}{notation.IF_BLANK}={_constant(cells[texts.index(text)])}", rest
+    )
 
 
 def _affixed(field: Field, cells: list[Any]) -> Rule | None:
@@ -151,8 +179,12 @@ def _affixed(field: Field, cells: list[Any]) -> Rule | None:
         end = values.common_start([text[len(start) :][::-1] for text in strings])[::-1]
         end = end[next((at for at, char in enumerate(end) if not char.isalnum()), len(end)) :]
         end = end if len(end) >= (1 if start else 10) else ""
-    if len(start + end) < 3 or len(start + end) * (len(strings) - 1) < 30 + len(notation.label(field)):
+    if len(start + end) < 3 or len(start + end) * (len(strings) - 1) < 30 + len(
+        notation.label(field)
+    ):
         return None
     terms = [dumps(start)] * bool(start) + [notation.CELL] + [dumps(end)] * bool(end)
-    rest = [cell[len(start) : len(cell) - len(end)] if isinstance(cell, str) else cell for cell in cells]
+    rest = [
+        cell[len(start) : len(cell) - len(end)] if isinstance(cell, str) else cell for cell in cells
+    ]
     return Rule(f"{notation.label(field)}={'+'.join(terms)}", rest)

@@ -55,7 +55,11 @@ class Table:
         _flatten(records, (), _DEEPEST - len(place), columns, extras)
         rules = find_rules(columns)
         if rules:
-            title = f"{notation.EVERY_GROUP}{notation.label(place)} has:" if place else notation.EVERY_ROW
+            title = (
+                f"{notation.EVERY_GROUP}{notation.label(place)} has:"
+                if place
+                else notation.EVERY_ROW
+            )
             self._sections += [title, *(rule.line for rule in rules.values())]
         labels, texts = [], []
         for field, values in columns.items():
@@ -74,7 +78,9 @@ class Table:
         """The columns of the groups in these cells, if there are any, and the text of each cell."""
         keys = ["" if cell is BLANK else dumps(cell) for cell in cells]
         distinct = dict(zip(keys, cells, strict=True))
-        inner, written = self._groups(list(distinct.values()), place) if len(place) < _DEEPEST else ("", {})
+        inner, written = (
+            self._groups(list(distinct.values()), place) if len(place) < _DEEPEST else ("", {})
+        )
         texts = {key: inline(cell, written) if key else "" for key, cell in distinct.items()}
         texts = self._with_names(texts, Counter(keys), place)
         return inner, [texts[key] for key in keys]
@@ -91,11 +97,17 @@ class Table:
         columns, rows = self._lay_out(list(distinct.values()), place)
         texts = {key: f"({row})" for key, row in zip(distinct, rows, strict=True)}
         texts = self._with_names(texts, Counter(keys), place)
-        return f"({columns})", {id(record): texts[key] for record, key in zip(records, keys, strict=True)}
+        return f"({columns})", {
+            id(record): texts[key] for record, key in zip(records, keys, strict=True)
+        }
 
-    def _with_names(self, texts: dict[str, str], uses: Counter[str], place: Field) -> dict[str, str]:
+    def _with_names(
+        self, texts: dict[str, str], uses: Counter[str], place: Field
+    ) -> dict[str, str]:
         """The texts, with a name for each long one that is repeated. Names slow a reader, so they must save a lot."""
-        repeated = [key for key, text in texts.items() if uses[key] > 1 and len(text) >= _LEAST_NAMED_TOKENS]
+        repeated = [
+            key for key, text in texts.items() if uses[key] > 1 and len(text) >= _LEAST_NAMED_TOKENS
+        ]
         if not repeated:
             return texts
         stem = "$" + (re.sub(r"[\W\d]", "", place[-1])[:24] or "value")
@@ -103,7 +115,8 @@ class Table:
         worthy = [
             key
             for key, tokens in zip(repeated, counts, strict=True)
-            if tokens >= _LEAST_NAMED_TOKENS and tokens * (uses[key] - 1) - cost * (uses[key] + 1) >= _LEAST_NAME_SAVING
+            if tokens >= _LEAST_NAMED_TOKENS
+            and tokens * (uses[key] - 1) - cost * (uses[key] + 1) >= _LEAST_NAME_SAVING
         ]
         spared = sum(len(texts[key]) * (uses[key] - 1) for key in worthy)
         if spared >= _LEAST_NAMED_SHARE * sum(len(text) * uses[key] for key, text in texts.items()):
@@ -124,7 +137,11 @@ def _objects(values: list[Any]) -> list[Record]:
 
 
 def _flatten(
-    records: list[Record], prefix: Field, depth: int, columns: dict[Field, list[Any]], extras: dict[int, list[str]]
+    records: list[Record],
+    prefix: Field,
+    depth: int,
+    columns: dict[Field, list[Any]],
+    extras: dict[int, list[str]],
 ) -> None:
     """Give each common field a column. A rare one is written at the end of its row, with its name."""
     rare = set()
@@ -140,7 +157,9 @@ def _flatten(
     for index, record in enumerate(records if rare else []):
         for key, value in record.items():
             if key in rare:
-                extras.setdefault(index, []).append(f"{notation.label((*prefix, key))}:{inline(value)}")
+                extras.setdefault(index, []).append(
+                    f"{notation.label((*prefix, key))}:{inline(value)}"
+                )
 
 
 def _spreads(values: list[Any]) -> bool:
@@ -148,4 +167,6 @@ def _spreads(values: list[Any]) -> bool:
     if not all(isinstance(value, dict) and value for value in values) or not repeated_keys(values):
         return False
     distinct = set(map(dumps, values))
-    return not 1 < len(distinct) <= len(values) * 0.7 or sum(map(len, distinct)) < 120 * len(distinct)
+    return not 1 < len(distinct) <= len(values) * 0.7 or sum(map(len, distinct)) < 120 * len(
+        distinct
+    )

@@ -21,7 +21,9 @@ def inline(value: Any, written: Mapping[int, str] | None = None) -> str:
     if isinstance(value, list):
         return array(value, lambda item: inline(item, written))
     if isinstance(value, dict):
-        return (written and written.get(id(value))) or members(value, lambda _, item: inline(item, written))
+        return (written and written.get(id(value))) or members(
+            value, lambda _, item: inline(item, written)
+        )
     return notation.scalar(value)
 
 
@@ -32,7 +34,11 @@ def members(value: dict[str, Any], write: Callable[[str, Any], str]) -> str:
     for name, item in value.items():
         text = None
         if isinstance(item, str) and len(item) >= _LEAST_BASE and "://" in item[:_LEAST_BASE]:
-            ends = [mark.start() for mark in _URL_MARK.finditer(item, _LEAST_BASE, 200)] if bases else []
+            ends = (
+                [mark.start() for mark in _URL_MARK.finditer(item, _LEAST_BASE, 200)]
+                if bases
+                else []
+            )
             if end := next((end for end in reversed(ends) if item[:end] in bases), 0):
                 text = f"{bases[item[:end]]}+{dumps(item[end:])}"
             elif notation.can_be_source((name,)) and len(name) * 2 < len(item):
@@ -67,16 +73,24 @@ def common_start(strings: list[str]) -> str:
 def shared_start(strings: list[str]) -> str:
     """The start that the strings share, if it is long, up to a mark such as a slash. Dates are left whole."""
     found = _UP_TO_A_MARK.match(common_start(strings))
-    return found[0] if found and len(found[0]) >= _LEAST_START and not notation.MOMENT.match(found[0]) else ""
+    return (
+        found[0]
+        if found and len(found[0]) >= _LEAST_START and not notation.MOMENT.match(found[0])
+        else ""
+    )
 
 
 def _step(items: list[Any]) -> str:
     """The even step between whole numbers, dates or times, in words; empty if there is none."""
     first, second = items[:2]
     if all(type(item) is int for item in items):
-        even = first != second and all(after - before == second - first for before, after in pairwise(items))
+        even = first != second and all(
+            after - before == second - first for before, after in pairwise(items)
+        )
         return str(second - first) if even else ""
-    if not all(isinstance(item, str) and notation.MOMENT.fullmatch(item) for item in (first, second)):
+    if not all(
+        isinstance(item, str) and notation.MOMENT.fullmatch(item) for item in (first, second)
+    ):
         return ""
     try:
         step = notation.moment(second) - notation.moment(first)
@@ -84,5 +98,7 @@ def _step(items: list[Any]) -> str:
             return ""
     except (ValueError, OverflowError):
         return ""
-    count, unit = next((step // length, unit) for unit, length in notation.UNITS.items() if not step % length)
+    count, unit = next(
+        (step // length, unit) for unit, length in notation.UNITS.items() if not step % length
+    )
     return f"{count} {unit}{'s' * (count > 1)}"

@@ -40,15 +40,31 @@ class Writer:
 def _table(items: list[Any], keys: list[str] | None) -> str:
     """A list, or the values of an object with these keys, as a table; empty if the items are not alike."""
     records = [item for item in items if isinstance(item, dict)]
-    spared = repeated_keys(records, 0.5 if keys is None else 0.75) if len(records) >= len(items) * 0.8 else 0
+    spared = (
+        repeated_keys(records, 0.5 if keys is None else 0.75)
+        if len(records) >= len(items) * 0.8
+        else 0
+    )
     # Records with few keys may hold objects with many.
-    if not spared or (spared < _LEAST_SPARED_KEYS and not any(isinstance(v, dict) for v in records[0].values())):
+    if not spared or (
+        spared < _LEAST_SPARED_KEYS and not any(isinstance(v, dict) for v in records[0].values())
+    ):
         return ""
     table = Table(records)
     written = iter(table.rows)
-    rows = [next(written) if isinstance(item, dict) else "=" + values.inline(item) for item in items]
+    rows = [
+        next(written) if isinstance(item, dict) else "=" + values.inline(item) for item in items
+    ]
     if keys is None:
-        return "\n".join([f"[table of {len(rows)} rows", *table.heading, notation.COLUMNS + table.columns, *rows, "]"])
+        return "\n".join(
+            [
+                f"[table of {len(rows)} rows",
+                *table.heading,
+                notation.COLUMNS + table.columns,
+                *rows,
+                "]",
+            ]
+        )
     rows = [f"{notation.key(key)},{row}" for key, row in zip(keys, rows, strict=True)]
     title = f"{{table of {len(rows)} rows by key"
     return "\n".join([title, *table.heading, f"{notation.COLUMNS}key,{table.columns}", *rows, "}"])

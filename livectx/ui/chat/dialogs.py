@@ -52,7 +52,9 @@ def what_the_model_saw(view: View, reply: Reply) -> None:
 def check_all(view: View) -> None:
     with show_errors():
         status = st.empty()
-        findings = view.ws.chat.check_all(view.chat.setup, lambda text, done: status.progress(done or 0, plain(text)))
+        findings = view.ws.chat.check_all(
+            view.chat.setup, lambda text, done: status.progress(done or 0, plain(text))
+        )
         levels = {finding.level for finding in findings}
         if levels == {"ok"}:
             status.success("Ready for the demo.")
@@ -61,7 +63,9 @@ def check_all(view: View) -> None:
         else:
             status.warning("Nothing failed, but see below.")
         for finding in findings:
-            st.markdown(f"{_MARKS[finding.level]} **{plain(finding.subject)}**  \n:gray[{plain(finding.text)}]")
+            st.markdown(
+                f"{_MARKS[finding.level]} **{plain(finding.subject)}**  \n:gray[{plain(finding.text)}]"
+            )
 
 
 @st.dialog("The second model", width="medium")
@@ -71,7 +75,9 @@ def choose_rival(view: View) -> None:
         view.chat.setup.rival = choice
         view.ws.chat.save(view.chat)
 
-    model_form(view.ws, view.chat.setup.rival or view.ws.chat.model, "rival", "Use this model", keep)
+    model_form(
+        view.ws, view.chat.setup.rival or view.ws.chat.model, "rival", "Use this model", keep
+    )
 
 
 @st.dialog("Rename the conversation")
@@ -85,7 +91,9 @@ def rename(view: View) -> None:
 
 @st.dialog("Delete the conversation?")
 def delete(view: View) -> None:
-    st.markdown(f"**{plain(view.chat.title)}** and its answers will be gone for good. Its calls stay in the log.")
+    st.markdown(
+        f"**{plain(view.chat.title)}** and its answers will be gone for good. Its calls stay in the log."
+    )
     with st.container(horizontal=True), show_errors():
         if st.button("Delete for good", type="primary"):
             view.ws.chat.delete(view.chat.id)

@@ -71,8 +71,14 @@ def welcome(view: View, contexts: list[Context]) -> None:
     st.space("large")
     st.title("Ask with live data", anchor=False, text_alignment="center")
     on = view.ws.chat.contexts(view.chat.setup)
-    lead = "Ask anything, or start with one of these." if on else "Turn contexts on, or start with one of these."
-    st.markdown(f":gray[{lead} Every answer shows the calls that it rests on.]", text_alignment="center")
+    lead = (
+        "Ask anything, or start with one of these."
+        if on
+        else "Turn contexts on, or start with one of these."
+    )
+    st.markdown(
+        f":gray[{lead} Every answer shows the calls that it rests on.]", text_alignment="center"
+    )
     offered = starters(on, contexts)
     for row in range(0, len(offered), 2):
         pair = offered[row : row + 2]
@@ -80,10 +86,20 @@ def welcome(view: View, contexts: list[Context]) -> None:
             with column:
                 ask = partial(_start, view, context, question)
                 label = f"{plain(question)}  \n:small[:gray[{plain(context.name)} · {context.mode.title()}]]"
-                st.button(label, key=f"starter_{context.id}", width="stretch", wrap=True, on_click=ask)
+                st.button(
+                    label, key=f"starter_{context.id}", width="stretch", wrap=True, on_click=ask
+                )
     if view.ws.chat.model.provider == "embedded":
-        download = "" if embedded.installed() else f"{embedded.DOWNLOAD_NOTE} Your first message starts it. "
-        better = "" if view.owner else " For a demo, pick a larger one in Settings: Ollama, or a hosted provider."
+        download = (
+            ""
+            if embedded.installed()
+            else f"{embedded.DOWNLOAD_NOTE} Your first message starts it. "
+        )
+        better = (
+            ""
+            if view.owner
+            else " For a demo, pick a larger one in Settings: Ollama, or a hosted provider."
+        )
         st.info(f"{download}{embedded.TINY_NOTE}{better}", icon=":material/memory:")
 
 
@@ -104,7 +120,10 @@ def _switches(view: View, run: Run | None) -> None:
         kinds = [kind for kind in COMPARISONS if kind != "models" or not view.owner]
         label = COMPARISONS[setup.compare] if setup.compare else "Side by side"
         with st.popover(
-            _lit(label, setup.compare), icon=":material/vertical_split:", type="tertiary", key="chat_sides"
+            _lit(label, setup.compare),
+            icon=":material/vertical_split:",
+            type="tertiary",
+            key="chat_sides",
         ):
             st.container(key="chat-menu-sides").radio(
                 "Answer the next question in two columns",
@@ -113,23 +132,36 @@ def _switches(view: View, run: Run | None) -> None:
                 **view.bind_switch("compare"),
             )
         label = "Prompt added" if setup.prompt.strip() else "Add a prompt"
-        with st.popover(_lit(label, setup.prompt.strip()), icon=":material/notes:", type="tertiary", key="chat_added"):
+        with st.popover(
+            _lit(label, setup.prompt.strip()),
+            icon=":material/notes:",
+            type="tertiary",
+            key="chat_added",
+        ):
             hint = "Answer in one sentence, and name your source."
             st.container(key="chat-menu-prompt").text_area(
-                "Sent after the Push data", placeholder=hint, width=380, **view.bind_switch("prompt")
+                "Sent after the Push data",
+                placeholder=hint,
+                width=380,
+                **view.bind_switch("prompt"),
             )
         hint = "Serve each context's last good response, and call no API."
         st.toggle("Replay", help=hint, **view.bind_switch("replay"))
         st.space("stretch")
         if run:
-            st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=_stop, args=(run,))
+            st.button(
+                "Stop", icon=":material/stop_circle:", type="primary", on_click=_stop, args=(run,)
+            )
         elif st.button("Check all", icon=":material/fact_check:", type="tertiary"):
             dialogs.check_all(view)
 
 
 def _models(view: View) -> None:
     setup = view.chat.setup
-    with st.container(horizontal=True, vertical_alignment="center", key="chat-actions-model"), show_errors():
+    with (
+        st.container(horizontal=True, vertical_alignment="center", key="chat-actions-model"),
+        show_errors(),
+    ):
         _model(view, view.ws.chat.model)
         if not view.owner and st.button("Change", type="tertiary", icon=":material/tune:"):
             st.switch_page(session.SETTINGS)
@@ -144,7 +176,11 @@ def _model(view: View, choice: ModelChoice) -> None:
     where = view.ws.chat.destination(choice)
     icon = ":orange[:material/cloud_upload:]" if where.hosted else ":green[:material/lock:]"
     pending = choice.provider == "embedded" and not embedded.installed()
-    download = f" · The next message downloads it ({embedded.DOWNLOAD_BYTES / 1e6:.0f} MB)" if pending else ""
+    download = (
+        f" · The next message downloads it ({embedded.DOWNLOAD_BYTES / 1e6:.0f} MB)"
+        if pending
+        else ""
+    )
     text = plain(f"{where.sentence} · {providers.label(choice)}{download}")
     st.markdown(f":small[{icon} :gray[{text}]]", width="content")
 

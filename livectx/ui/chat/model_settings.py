@@ -21,15 +21,26 @@ def model_settings(ws: Workspace) -> None:
     current = ws.chat.model
     model_form(ws, current, "model", "Save model", ws.chat.choose)
     with show_errors():
-        st.caption(plain(f"In use: {providers.label(current)}. {ws.chat.destination(current).sentence}."))
+        st.caption(
+            plain(f"In use: {providers.label(current)}. {ws.chat.destination(current).sentence}.")
+        )
         for destination, names in ws.chat.consented().items():
             st.caption(plain(f"Private contexts that may go to {destination}: {', '.join(names)}."))
             label = "Ask again before sending them"
-            st.button(label, key=f"withdraw.{destination}", on_click=ws.chat.withdraw_consent, args=(destination,))
+            st.button(
+                label,
+                key=f"withdraw.{destination}",
+                on_click=ws.chat.withdraw_consent,
+                args=(destination,),
+            )
 
 
 def model_form(
-    ws: Workspace, saved: ModelChoice, key: str, action: str, keep: Callable[[ModelChoice, str], None]
+    ws: Workspace,
+    saved: ModelChoice,
+    key: str,
+    action: str,
+    keep: Callable[[ModelChoice, str], None],
 ) -> None:
     """The fields of a model. The button labelled `action` passes the choice and any typed API key to `keep`."""
     kinds = list(PROVIDERS)
@@ -55,8 +66,14 @@ def model_form(
         choice = _details(_name(ws, choice, api_key, prefix), prefix)
     with st.container(horizontal=True):
         save = st.button(action, type="primary", key=f"{key}_save")
-        label = "Download and test" if provider == "embedded" and not embedded.installed() else "Test"
-        test = st.button(label, key=f"{key}_test", help="Asks the model one short question that calls for a tool.")
+        label = (
+            "Download and test" if provider == "embedded" and not embedded.installed() else "Test"
+        )
+        test = st.button(
+            label,
+            key=f"{key}_test",
+            help="Asks the model one short question that calls for a tool.",
+        )
     with show_errors():
         if save:
             keep(choice, api_key)
@@ -91,7 +108,10 @@ def _api_key(ws: Workspace, choice: ModelChoice, prefix: str) -> str:
         source = ws.chat.key_source(choice)
     except UsageError:
         source = ""
-    hints = {"workspace": "Saved. Type another to replace it", "": "" if providers.needs_key(choice) else "Optional"}
+    hints = {
+        "workspace": "Saved. Type another to replace it",
+        "": "" if providers.needs_key(choice) else "Optional",
+    }
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         typed = st.text_input(
             "API key",
@@ -103,7 +123,9 @@ def _api_key(ws: Workspace, choice: ModelChoice, prefix: str) -> str:
             persist_state="session",
         )
         if source == "workspace":
-            st.button("Remove key", key=f"{prefix}_forget", on_click=ws.chat.forget_key, args=(choice,))
+            st.button(
+                "Remove key", key=f"{prefix}_forget", on_click=ws.chat.forget_key, args=(choice,)
+            )
     return typed
 
 
@@ -166,13 +188,17 @@ def _details(choice: ModelChoice, prefix: str) -> ModelChoice:
 def _test(ws: Workspace, choice: ModelChoice, api_key: str) -> None:
     status = st.empty()
     try:
-        trial = ws.chat.try_model(choice, api_key, lambda text, done: status.progress(done or 0, plain(text)))
+        trial = ws.chat.try_model(
+            choice, api_key, lambda text, done: status.progress(done or 0, plain(text))
+        )
     finally:
         status.empty()
     answered = f"{providers.label(choice)} answered in {units.duration(trial.ms / 1000)}"
     facts = f"Data is cut to fit a window of {units.tokens(trial.window)}. {trial.destination.sentence}."
     if trial.calls_tools:
-        st.success(plain(f"{answered} and called the test's tool. {facts}"), icon=":material/check_circle:")
+        st.success(
+            plain(f"{answered} and called the test's tool. {facts}"), icon=":material/check_circle:"
+        )
     else:
         text = f"{answered}, but did not call the test's tool. Push contexts will work; Pull may not. {facts}"
         st.warning(plain(text), icon=":material/warning:")

@@ -26,7 +26,9 @@ def toggles(view: View, contexts: list[Context]) -> None:
             st.page_link(session.CONTEXTS, label="Add one", icon=":material/add:")
         return
     found = contexts
-    if len(contexts) > _CONTEXTS_SHOWN and (words := name_key(_search("Find a context", "chat_find_context"))):
+    if len(contexts) > _CONTEXTS_SHOWN and (
+        words := name_key(_search("Find a context", "chat_find_context"))
+    ):
         found = [context for context in contexts if words in name_key(context.name)]
     ids = {context.id for context in found[:_CONTEXTS_SHOWN]}.union(view.chat.setup.contexts)
     shown = [context for context in contexts if context.id in ids]
@@ -49,8 +51,19 @@ def conversations(view: View) -> None:
         recent = view.ws.chat.recent(view.owner, limit + 1, words)
     with st.container(gap=None, key="chat-list"):
         for chat in recent[:limit]:
-            label = f":primary[**{plain(chat.title)}**]" if chat.id == view.chat.id else plain(chat.title)
-            st.button(label, key=f"open_{chat.id}", type="tertiary", wrap=False, on_click=view.open, args=(chat,))
+            label = (
+                f":primary[**{plain(chat.title)}**]"
+                if chat.id == view.chat.id
+                else plain(chat.title)
+            )
+            st.button(
+                label,
+                key=f"open_{chat.id}",
+                type="tertiary",
+                wrap=False,
+                on_click=view.open,
+                args=(chat,),
+            )
         if len(recent) > limit:
             more = partial(st.session_state.update, chats_listed=limit + 2 * _CHATS_SHOWN)
             st.button("Older", type="tertiary", icon=":material/expand_more:", on_click=more)
@@ -61,7 +74,9 @@ def switch(setup: Setup, context_id: str, on: bool) -> None:
 
 
 def _search(label: str, key: str) -> str:
-    return st.text_input(label, key=key, placeholder=label, label_visibility="collapsed", icon=":material/search:")
+    return st.text_input(
+        label, key=key, placeholder=label, label_visibility="collapsed", icon=":material/search:"
+    )
 
 
 def _toggle(view: View, context: Context, cost: str) -> None:
@@ -73,7 +88,8 @@ def _toggle(view: View, context: Context, cost: str) -> None:
         marks.append(":orange-badge[Pinned]")
     with st.container(gap=None):
         st.toggle(
-            plain(context.name), **view.bind(f"on_{context.id}", is_on, lambda setup, on: switch(setup, context.id, on))
+            plain(context.name),
+            **view.bind(f"on_{context.id}", is_on, lambda setup, on: switch(setup, context.id, on)),
         )
         st.markdown(f":small[{' '.join(marks)} :gray[{cost}]]")
     if is_on and (context.mode == "push" or setup.compare == "modes"):
@@ -88,9 +104,17 @@ def _value(view: View, context: Context, item: Input) -> None:
     values, key = view.chat.setup.values.get(context.id, {}), f"value_{context.id}.{item.name}"
     label = plain(item.name) + (", for the Push column" if context.mode == "pull" else "")
     typed = "" if values.get(item.name) is None else as_text(values[item.name])
-    hint = "required" if item.required else "optional" if item.spec.default is None else as_text(item.spec.default)
+    hint = (
+        "required"
+        if item.required
+        else "optional"
+        if item.spec.default is None
+        else as_text(item.spec.default)
+    )
     description = plain(item.description) or None
-    choices = ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
+    choices = (
+        ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
+    )
     if choices and item.spec.type != "array":
         bound = view.bind(f"{key}:choice", typed if typed in choices else None, keep)
         st.selectbox(label, choices, index=None, placeholder=hint, help=description, **bound)

@@ -64,13 +64,21 @@ class View:
         try:
             self.catch_up()
             self.ws.chat.require_values(self.chat.setup)
-            self.ws.chat.send(self.chat, question, again=again, audience=audience, today=datetime.now(self.zone).date())
+            self.ws.chat.send(
+                self.chat,
+                question,
+                again=again,
+                audience=audience,
+                today=datetime.now(self.zone).date(),
+            )
         except LivectxError as error:
             st.session_state.chat_error = str(error)
             if not again:
                 st.session_state[INPUT] = question
 
-    def bind(self, name: str, value: object, change: Callable[[Setup, Any], object]) -> dict[str, Any]:
+    def bind(
+        self, name: str, value: object, change: Callable[[Setup, Any], object]
+    ) -> dict[str, Any]:
         """Options that make a widget show `value`, a switch of the conversation, and pass edits to `change`."""
         key = f"{name}.{self.chat.id}"  # or the browser would carry a value over into the next conversation
 
@@ -86,7 +94,9 @@ class View:
 
     def bind_switch(self, name: str) -> dict[str, Any]:
         return self.bind(
-            f"chat_{name}", getattr(self.chat.setup, name), lambda setup, value: setattr(setup, name, value)
+            f"chat_{name}",
+            getattr(self.chat.setup, name),
+            lambda setup, value: setattr(setup, name, value),
         )
 
 
@@ -115,7 +125,9 @@ def _visitor() -> str:
     """Stands for this browser. It is a cookie and not part of the address, which people pass on."""
     if "visitor" not in st.session_state:
         kept = st.context.cookies.get(_COOKIE)
-        st.session_state.visitor = kept if re.fullmatch("[0-9a-f]{32}", str(kept)) else secrets.token_hex(16)
+        st.session_state.visitor = (
+            kept if re.fullmatch("[0-9a-f]{32}", str(kept)) else secrets.token_hex(16)
+        )
     token: str = st.session_state.visitor
     cookie = f"{_COOKIE}={token}; path=/; max-age={30 * 86_400}; SameSite=Strict"
     run_script("cookie", f'document.cookie = "{cookie}"')

@@ -18,13 +18,22 @@ _DATA_SHOWN = 2_000
 
 def shown_turns(view: View) -> list[list[Reply]]:
     """The latest turns only, so that a long conversation is as quick as a short one."""
-    return view.ws.chat.turns(view.chat.id, st.session_state.get(f"turns_{view.chat.id}", _TURNS_SHOWN))
+    return view.ws.chat.turns(
+        view.chat.id, st.session_state.get(f"turns_{view.chat.id}", _TURNS_SHOWN)
+    )
 
 
 def transcript(view: View, turns: list[list[Reply]], run: Run | None) -> None:
     if hidden := turns[0][0].turn - 1:
-        more = partial(st.session_state.update, {f"turns_{view.chat.id}": len(turns) + 4 * _TURNS_SHOWN})
-        st.button(f"Show earlier questions ({hidden:,})", type="tertiary", icon=":material/history:", on_click=more)
+        more = partial(
+            st.session_state.update, {f"turns_{view.chat.id}": len(turns) + 4 * _TURNS_SHOWN}
+        )
+        st.button(
+            f"Show earlier questions ({hidden:,})",
+            type="tertiary",
+            icon=":material/history:",
+            on_click=more,
+        )
     for replies in turns:
         with st.container(key=f"turn-{replies[0].turn}"):
             st.html(markup.question(replies[0].question))
@@ -61,18 +70,31 @@ def _live(view: View, run: Run) -> None:
 
 def _ask(ask: Ask) -> None:
     with st.container(border=True, key=f"ask-{ask.id}"):
-        st.markdown(f":orange[:material/{'lock' if ask.kind == 'consent' else 'front_hand'}:] {plain(ask.question)}")
+        st.markdown(
+            f":orange[:material/{'lock' if ask.kind == 'consent' else 'front_hand'}:] {plain(ask.question)}"
+        )
         st.code(ask.detail, language=None, wrap_lines=True)
         with st.container(horizontal=True):
-            st.button(ask.yes, key=f"yes_{ask.id}", type="primary", on_click=ask.decide, args=(True,))
+            st.button(
+                ask.yes, key=f"yes_{ask.id}", type="primary", on_click=ask.decide, args=(True,)
+            )
             st.button(ask.no, key=f"no_{ask.id}", on_click=ask.decide, args=(False,))
 
 
 def _actions(view: View, reply: Reply, *, can_retry: bool) -> None:
     with st.container(horizontal=True, gap="medium", key=f"chat-actions-{reply.id}"):
-        if st.button("What the model saw", key=f"saw_{reply.id}", type="tertiary", icon=":material/visibility:"):
+        if st.button(
+            "What the model saw",
+            key=f"saw_{reply.id}",
+            type="tertiary",
+            icon=":material/visibility:",
+        ):
             what_the_model_saw(view, reply)
-        good = [call for call in reply.calls if call.result and call.result.ok and not call.result.replayed]
+        good = [
+            call
+            for call in reply.calls
+            if call.result and call.result.ok and not call.result.replayed
+        ]
         if good and not view.owner:
             st.button(
                 "Pin for Replay",
@@ -85,9 +107,21 @@ def _actions(view: View, reply: Reply, *, can_retry: bool) -> None:
             )
         if can_retry:
             retry = partial(view.send, reply.question, again=True)
-            st.button("Retry", key=f"retry_{reply.id}", type="tertiary", icon=":material/refresh:", on_click=retry)
-    if can_retry and not view.chat.setup.replay and any(_is_recorded_failure(view, call) for call in reply.calls):
-        st.caption("An earlier response is stored. To answer from it, turn on Replay and press Retry.")
+            st.button(
+                "Retry",
+                key=f"retry_{reply.id}",
+                type="tertiary",
+                icon=":material/refresh:",
+                on_click=retry,
+            )
+    if (
+        can_retry
+        and not view.chat.setup.replay
+        and any(_is_recorded_failure(view, call) for call in reply.calls)
+    ):
+        st.caption(
+            "An earlier response is stored. To answer from it, turn on Replay and press Retry."
+        )
 
 
 def _is_recorded_failure(view: View, call: Call) -> bool:

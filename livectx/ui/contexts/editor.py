@@ -47,13 +47,22 @@ def editor(ws: Workspace, editing: state.Editing, on_disk: Context | None) -> No
             _conflict(ws, editing, on_disk)
             _moved_keys(ws, editing)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Save", type="primary", icon=":material/check:", on_click=_save, args=(ws, editing))
+            st.button(
+                "Save", type="primary", icon=":material/check:", on_click=_save, args=(ws, editing)
+            )
             if editing.draft.changed:
-                st.button("Discard changes", type="tertiary", on_click=state.restart, args=(editing, on_disk))
+                st.button(
+                    "Discard changes",
+                    type="tertiary",
+                    on_click=state.restart,
+                    args=(editing, on_disk),
+                )
             if message := state.announcement():
                 st.markdown(f":green[:material/check:] {message}")
             if context and set(context.pasted) & set(secret_names(context)):
-                st.caption("This holds a key. Saving moves it to the secret store, and leaves only its name here.")
+                st.caption(
+                    "This holds a key. Saving moves it to the secret store, and leaves only its name here."
+                )
 
 
 def _test(ws: Workspace, fields: Fields, context: Context | None, problem: str) -> None:
@@ -76,7 +85,9 @@ def _test(ws: Workspace, fields: Fields, context: Context | None, problem: str) 
     if editing.result:
         if suited := ws.suggested_format(context, editing.result):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.info(f"This response looks like {'JSON or text' if suited == 'auto' else suited.upper()}.")
+                st.info(
+                    f"This response looks like {'JSON or text' if suited == 'auto' else suited.upper()}."
+                )
                 st.button(f"Read it as {suited}", on_click=_read_as, args=(ws, fields, suited))
         show_result(editing.result, "editor", height=240)
 
@@ -88,7 +99,12 @@ def _save(ws: Workspace, editing: state.Editing, overwrite: bool = False) -> Non
             editing.draft.rebase(on_disk, prefer_mine=overwrite)
         draft = editing.draft.context()
         saved = ws.save(draft, overwrite=overwrite)
-        if editing.result and editing.result.ok and editing.tested and editing.tested.shaping == draft.shaping:
+        if (
+            editing.result
+            and editing.result.ok
+            and editing.tested
+            and editing.tested.shaping == draft.shaping
+        ):
             ws.expect_size(saved, editing.result.tokens)
     except LivectxError as error:
         editing.refusal = str(error)
@@ -103,7 +119,9 @@ def _read_as(ws: Workspace, fields: Fields, suited: str) -> None:
     fields.write("read_as", suited)
     with show_errors():
         if fields.editing.result:
-            fields.editing.result = ws.reprocess(fields.draft.context(named=False), fields.editing.result)
+            fields.editing.result = ws.reprocess(
+                fields.draft.context(named=False), fields.editing.result
+            )
 
 
 def _missing_secrets(ws: Workspace, fields: Fields, context: Context) -> None:
@@ -135,7 +153,9 @@ def _conflict(ws: Workspace, editing: state.Editing, on_disk: Context | None) ->
     if not base or not base.id or (on_disk and on_disk.revision == base.revision):
         return
     what = "changed" if on_disk else "deleted, or its file was broken,"
-    st.warning(f"This context was {what} elsewhere while you edited it. Discard your changes, or save over it.")
+    st.warning(
+        f"This context was {what} elsewhere while you edited it. Discard your changes, or save over it."
+    )
     st.button("Save mine anyway", on_click=_save, args=(ws, editing, True))
 
 
@@ -143,7 +163,9 @@ def _moved_keys(ws: Workspace, editing: state.Editing) -> None:
     for name in editing.moved:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(f"A key moved to the secret store as `${{{name}}}`.", icon=":material/key:")
-            undo = st.button("Undo: it is not a key", key=f"undo.{name}", disabled=editing.draft.changed)
+            undo = st.button(
+                "Undo: it is not a key", key=f"undo.{name}", disabled=editing.draft.changed
+            )
         if undo and editing.draft.base:
             with show_errors():
                 others = [other for other in editing.moved if other != name]

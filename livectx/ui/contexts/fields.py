@@ -41,19 +41,27 @@ class Fields:
             st.text_input(label, shown, autocomplete="off", **self._bound(path, code), **options)
 
     def area(self, label: str, path: str, *, code: bool = False, **options: Any) -> None:
-        st.text_area(label, self.get(path) or "", height="content", **self._bound(path, code), **options)
+        st.text_area(
+            label, self.get(path) or "", height="content", **self._bound(path, code), **options
+        )
 
     def items(self, label: str, path: str, **options: Any) -> None:
-        st.text_input(label, list_text(self.get(path) or []), **self._bound(path, parse=parse_list), **options)
+        st.text_input(
+            label, list_text(self.get(path) or []), **self._bound(path, parse=parse_list), **options
+        )
 
     def choice(self, label: str, path: str, choices: Sequence[str], **options: Any) -> None:
         index = choices.index(self.get(path) or choices[0])
         st.selectbox(label, choices, index, **self._bound(path), **options)
 
     def switch(self, label: str, path: str, choices: Sequence[str], **options: Any) -> None:
-        st.segmented_control(label, choices, default=self.get(path), required=True, **self._bound(path), **options)
+        st.segmented_control(
+            label, choices, default=self.get(path), required=True, **self._bound(path), **options
+        )
 
-    def number(self, label: str, path: str, *, least: float = 0, default: float = 0, **options: Any) -> None:
+    def number(
+        self, label: str, path: str, *, least: float = 0, default: float = 0, **options: Any
+    ) -> None:
         kind = type(options.setdefault("step", 1))
         value = kind(self.get(path) or default)
         st.number_input(label, min(kind(least), value), value=value, **self._bound(path), **options)
@@ -61,7 +69,9 @@ class Fields:
     def toggle(self, label: str, path: str, **options: Any) -> None:
         st.toggle(label, bool(self.get(path)), **self._bound(path), **options)
 
-    def _bound(self, path: str, code: bool = False, parse: Callable[[Any], Any] | None = None) -> dict[str, Any]:
+    def _bound(
+        self, path: str, code: bool = False, parse: Callable[[Any], Any] | None = None
+    ) -> dict[str, Any]:
         key = f"{'code' if code else 'field'}.{self.key(path)}.{self.editing.version}"
 
         def store() -> None:

@@ -17,7 +17,12 @@ _MODES = {
 def request_fields(fields: Fields) -> None:
     name, mode = st.columns([3, 2])
     with name:
-        fields.text("Name", "name", placeholder="City weather", help="Unique. People and the model both see it.")
+        fields.text(
+            "Name",
+            "name",
+            placeholder="City weather",
+            help="Unique. People and the model both see it.",
+        )
     with mode:
         help_text = " ".join(f"**{key.title()}**: {text}" for key, text in _MODES.items())
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
@@ -25,7 +30,10 @@ def request_fields(fields: Fields) -> None:
             st.caption(_MODES[fields.get("mode")])
     with st.container(horizontal=True):
         fields.switch(
-            "HTTP Method", "method", ["GET", "POST"], help="GET is retried after a passing fault; POST never."
+            "HTTP Method",
+            "method",
+            ["GET", "POST"],
+            help="GET is retried after a passing fault; POST never.",
         )
         fields.text(
             "URL Endpoint",
@@ -84,14 +92,22 @@ def suggestions(fields: Fields, context: Context) -> None:
     if context.mode == "push" and needed:
         with st.container(horizontal=True, vertical_alignment="center"):
             names = plain(", ".join(needed))
-            st.info(f"In Push mode you type **{names}** yourself in the chat. To let the model fill it in, use Pull.")
+            st.info(
+                f"In Push mode you type **{names}** yourself in the chat. To let the model fill it in, use Pull."
+            )
             st.button("Switch to Pull", on_click=fields.write, args=("mode", "pull"))
     if offered := candidates(context)[:12]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("Make a variable of:", width="content")
             for candidate in offered:
                 key = fields.key(f"promote.{candidate.key}")
-                st.button(plain(candidate.label), key=key, size="small", on_click=_promote, args=(fields, candidate))
+                st.button(
+                    plain(candidate.label),
+                    key=key,
+                    size="small",
+                    on_click=_promote,
+                    args=(fields, candidate),
+                )
 
 
 def _promote(fields: Fields, candidate: Candidate) -> None:

@@ -16,8 +16,16 @@ PER_PAGE = 12
 
 def context_list(contexts: list[Context], broken: list[Broken], current: str) -> None:
     with st.container(horizontal=True):
-        st.button("New", icon=":material/add:", width="stretch", on_click=state.show, args=(state.NEW,))
-        st.button("Import", icon=":material/download:", width="stretch", on_click=state.show, args=(state.IMPORT,))
+        st.button(
+            "New", icon=":material/add:", width="stretch", on_click=state.show, args=(state.NEW,)
+        )
+        st.button(
+            "Import",
+            icon=":material/download:",
+            width="stretch",
+            on_click=state.show,
+            args=(state.IMPORT,),
+        )
     query = st.text_input(
         "Search",
         type="search",
@@ -34,7 +42,9 @@ def context_list(contexts: list[Context], broken: list[Broken], current: str) ->
     if len(found) > PER_PAGE:
         at = next((number for number, context in enumerate(found) if context.id == current), 0)
         pages = math.ceil(len(found) / PER_PAGE)
-        page = st.pagination(pages, default=at // PER_PAGE + 1, max_visible_pages=5, key=f"contexts.page.{query}")
+        page = st.pagination(
+            pages, default=at // PER_PAGE + 1, max_visible_pages=5, key=f"contexts.page.{query}"
+        )
     with rows:
         if current == state.NEW or state.unsaved(state.NEW):
             _row(state.NEW, "*New context*", current)
@@ -43,13 +53,19 @@ def context_list(contexts: list[Context], broken: list[Broken], current: str) ->
                 _row(what, f"{plain(held.draft.get('name'))} *(draft)*", current)
         for context in found[(page - 1) * PER_PAGE : page * PER_PAGE]:
             mark = " *(unsaved)*" if state.unsaved(context.id) else ""
-            _row(context.id, f"{plain(context.name)} &nbsp;:small[{context.mode.title()}]{mark}", current)
+            _row(
+                context.id,
+                f"{plain(context.name)} &nbsp;:small[{context.mode.title()}]{mark}",
+                current,
+            )
         if contexts and not found:
             st.caption("No context has that in its name, URL or notes.")
     for file in broken[:10]:
         st.warning(plain(file.error), title=plain(file.path.name))
     if len(broken) > 10:
-        st.caption(f"{len(broken) - 10:,} more files cannot be used. `livectx list` names them all.")
+        st.caption(
+            f"{len(broken) - 10:,} more files cannot be used. `livectx list` names them all."
+        )
 
 
 def _matches(context: Context, words: list[str]) -> bool:
@@ -59,4 +75,6 @@ def _matches(context: Context, words: list[str]) -> bool:
 
 def _row(what: str, label: str, current: str) -> None:
     kind: Literal["primary", "secondary"] = "primary" if what == current else "secondary"
-    st.button(label, key=f"row.{what}", type=kind, width="stretch", on_click=state.show, args=(what,))
+    st.button(
+        label, key=f"row.{what}", type=kind, width="stretch", on_click=state.show, args=(what,)
+    )

@@ -25,11 +25,16 @@ def option_fields(fields: Fields) -> None:
             _spending,
             ("cache_seconds", "price_per_call", "max_calls_per_day", "max_calls_per_month"),
         ),
-        "Limits and safety": (_limits, ("max_tokens", "timeout_seconds", "confirm", "local_only", "not_secrets")),
+        "Limits and safety": (
+            _limits,
+            ("max_tokens", "timeout_seconds", "confirm", "local_only", "not_secrets"),
+        ),
     }
     in_use = [name for name, (_, keys) in sections.items() if any(map(fields.draft.has, keys))]
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = st.pills("More options", list(sections), key=fields.key("options"), label_visibility="collapsed")
+        chosen = st.pills(
+            "More options", list(sections), key=fields.key("options"), label_visibility="collapsed"
+        )
         st.caption(f"In use: {', '.join(in_use).lower()}" if in_use else "")
     if chosen:
         with st.container(border=True):
@@ -41,18 +46,38 @@ def _sign_in(fields: Fields) -> None:
     key = fields.key(f"sign_in.{fields.editing.version}")
 
     def change() -> None:
-        fields.write("auth", None if st.session_state[key] == "none" else {"type": st.session_state[key]})
+        fields.write(
+            "auth", None if st.session_state[key] == "none" else {"type": st.session_state[key]}
+        )
 
-    st.radio("Sign-in", _SIGN_INS, list(_SIGN_INS).index(kind), _SIGN_INS.get, key, on_change=change, horizontal=True)
+    st.radio(
+        "Sign-in",
+        _SIGN_INS,
+        list(_SIGN_INS).index(kind),
+        _SIGN_INS.get,
+        key,
+        on_change=change,
+        horizontal=True,
+    )
     with st.container(horizontal=True):
         if kind == "none":
             for preset in presets.HEADERS:
-                st.button(f"{preset} header", icon=":material/add:", on_click=_add_header, args=(fields, preset))
+                st.button(
+                    f"{preset} header",
+                    icon=":material/add:",
+                    on_click=_add_header,
+                    args=(fields, preset),
+                )
         elif kind == "basic":
             fields.text("User", "auth.user")
             fields.text("Password", "auth.password", type="password", help=_A_SECRET)
         else:
-            fields.text("Token URL", "auth.token_url", code=True, placeholder="https://id.example.com/oauth/token")
+            fields.text(
+                "Token URL",
+                "auth.token_url",
+                code=True,
+                placeholder="https://id.example.com/oauth/token",
+            )
             fields.text("Scope", "auth.scope", placeholder="Optional")
     if kind == "oauth2":
         with st.container(horizontal=True):
@@ -63,7 +88,9 @@ def _sign_in(fields: Fields) -> None:
 def _add_header(fields: Fields, preset: str) -> None:
     name, template = presets.HEADERS[preset]
     # Never the name of a secret that is held already: it belongs to another API.
-    secret = free_name(suggested_name(fields.get("url"), preset), workspace().secrets.sources().__contains__)
+    secret = free_name(
+        suggested_name(fields.get("url"), preset), workspace().secrets.sources().__contains__
+    )
     with show_errors():
         fields.draft.add_header(name, template % secret)
         fields.refresh()
@@ -81,7 +108,9 @@ def _reading(fields: Fields) -> None:
             help="For an API that reports errors inside HTTP 200. If this JavaScript expression is truthy, the call "
             "fails; a string is the reason.",
         )
-        fields.toggle("Compact", "compact", help="Write a JSON result in a shorter form that loses nothing.")
+        fields.toggle(
+            "Compact", "compact", help="Write a JSON result in a shorter form that loses nothing."
+        )
     input_adder(fields)
 
 
@@ -91,13 +120,24 @@ def _paging(fields: Fields) -> None:
         for kind in presets.PAGING:
             st.button(kind, size="small", on_click=_start_paging, args=(fields, kind))
         if fields.get("pages"):
-            st.button("No paging", size="small", type="tertiary", on_click=fields.write, args=("pages", None))
+            st.button(
+                "No paging",
+                size="small",
+                type="tertiary",
+                on_click=fields.write,
+                args=("pages", None),
+            )
     if not fields.get("pages"):
         return
     with st.container(horizontal=True):
         about = "A JavaScript expression: this page's list. The processing function gets all the lists, joined."
         fields.text("Items", "pages.items", code=True, help=about)
-        fields.text("Next", "pages.next", code=True, help="A JavaScript expression that is empty on the last page.")
+        fields.text(
+            "Next",
+            "pages.next",
+            code=True,
+            help="A JavaScript expression that is empty on the last page.",
+        )
     with st.container(horizontal=True):
         about = "The variable that takes Next. Leave it empty if Next is a link."
         fields.text("Paging variable", "pages.variable", code=True, help=about)
@@ -107,7 +147,9 @@ def _paging(fields: Fields) -> None:
 def _start_paging(fields: Fields, kind: str) -> None:
     table = presets.paging(kind, fields.get("pages.items") or "data.items")
     with show_errors():
-        if (name := table.get("variable")) and name not in [item.name for item in fields.draft.variables()]:
+        if (name := table.get("variable")) and name not in [
+            item.name for item in fields.draft.variables()
+        ]:
             fields.write("url", presets.with_parameter(fields.get("url"), name))
         fields.write("pages", table)
 
@@ -119,7 +161,9 @@ def _spending(fields: Fields) -> None:
         about = "What the API charges for each request, retries and pages included."
         fields.number("Price per call (USD)", "price_per_call", step=0.001, format="%g", help=about)
         fields.number("Most calls a day", "max_calls_per_day", help="0: no cap. Days are UTC.")
-        fields.number("Most calls a month", "max_calls_per_month", help="0: no cap. Months are UTC.")
+        fields.number(
+            "Most calls a month", "max_calls_per_month", help="0: no cap. Months are UTC."
+        )
     if (base := fields.draft.base) and base.id:
         today, month = workspace().requests_sent(base)
         st.caption(f"Requests so far: {today:,} today, {month:,} this month.")
@@ -127,11 +171,26 @@ def _spending(fields: Fields) -> None:
 
 def _limits(fields: Fields) -> None:
     with st.container(horizontal=True):
-        fields.number("Most tokens", "max_tokens", step=1000, help="A longer result is cut to fit. 0: no limit.")
+        fields.number(
+            "Most tokens",
+            "max_tokens",
+            step=1000,
+            help="A longer result is cut to fit. 0: no limit.",
+        )
         about = "For the whole call, retries and pages included."
-        fields.number("Timeout (seconds)", "timeout_seconds", least=0.1, step=5.0, format="%g", help=about)
+        fields.number(
+            "Timeout (seconds)", "timeout_seconds", least=0.1, step=5.0, format="%g", help=about
+        )
         about = "Headers, parameters and fields that look like keys but are not, and so stay in the definition."
         fields.items("Not secrets", "not_secrets", help=about)
     with st.container(horizontal=True):
-        fields.toggle("Ask before each call", "confirm", help="A person approves each call that a model asks for.")
-        fields.toggle("Local models only", "local_only", help="This data never goes to a hosted model or over MCP.")
+        fields.toggle(
+            "Ask before each call",
+            "confirm",
+            help="A person approves each call that a model asks for.",
+        )
+        fields.toggle(
+            "Local models only",
+            "local_only",
+            help="This data never goes to a hosted model or over MCP.",
+        )

@@ -47,7 +47,12 @@ def show(what: str | None) -> None:
 def editing(context: Context | None) -> Editing:
     """The editor's state for a context, or for a new one. It follows the file until the user has changed something."""
     held = _all().setdefault(context.id if context else NEW, Editing(Draft(context)))
-    if context and held.draft.base and held.draft.base.revision != context.revision and not held.draft.changed:
+    if (
+        context
+        and held.draft.base
+        and held.draft.base.revision != context.revision
+        and not held.draft.changed
+    ):
         restart(held, context)
     return held
 

@@ -14,13 +14,23 @@ def toolbar(ws: Workspace, context: Context) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.subheader(plain(context.name), anchor=False)
         link = {"context": context.id}
-        st.page_link(session.PLAYGROUND, label="Open in Playground", icon=":material/science:", query_params=link)
+        st.page_link(
+            session.PLAYGROUND,
+            label="Open in Playground",
+            icon=":material/science:",
+            query_params=link,
+        )
         # With keys, a click meant for a context that has gone does not fall to the one that takes its place.
         use = st.button("Use it", key=f"use.{context.id}", icon=":material/code:", type="tertiary")
         duplicate = st.button(
-            "Duplicate", key=f"duplicate.{context.id}", icon=":material/content_copy:", type="tertiary"
+            "Duplicate",
+            key=f"duplicate.{context.id}",
+            icon=":material/content_copy:",
+            type="tertiary",
         )
-        delete = st.button("Delete", key=f"delete.{context.id}", icon=":material/delete:", type="tertiary")
+        delete = st.button(
+            "Delete", key=f"delete.{context.id}", icon=":material/delete:", type="tertiary"
+        )
     if use:
         _use_it(ws, context)
     if delete:
@@ -43,7 +53,9 @@ def _use_it(ws: Workspace, context: Context) -> None:
 
 @st.dialog("Delete this context?")
 def _confirm_delete(ws: Workspace, context: Context) -> None:
-    st.markdown(f"The definition of **{plain(context.name)}** will be removed. Its calls stay in the log.")
+    st.markdown(
+        f"The definition of **{plain(context.name)}** will be removed. Its calls stay in the log."
+    )
     with st.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Keep it"):
             st.rerun()

@@ -36,7 +36,9 @@ def variable_fields(fields: Fields) -> None:
 def _row(fields: Fields, item: Input, *, labelled: bool) -> None:
     path = f"variables.{item.name}"
     labels = "visible" if labelled else "collapsed"
-    name, kind, description, default, more = st.columns([3, 2.6, 5, 2.6, 2.2], vertical_alignment="bottom")
+    name, kind, description, default, more = st.columns(
+        [3, 2.6, 5, 2.6, 2.2], vertical_alignment="bottom"
+    )
     name.markdown(f"`{item.name}` :gray[:small[{_role(fields, item)}]]")
     with kind:
         fields.choice("Type", f"{path}.type", _TYPES, label_visibility=labels)
@@ -45,7 +47,9 @@ def _row(fields: Fields, item: Input, *, labelled: bool) -> None:
         fields.text("Description", f"{path}.description", placeholder=hint, label_visibility=labels)
     with default:
         fields.text("Default", f"{path}.default", label_visibility=labels)
-    details = more.popover("More", key=fields.key(f"more.{item.name}"), on_change="rerun", width="stretch")
+    details = more.popover(
+        "More", key=fields.key(f"more.{item.name}"), on_change="rerun", width="stretch"
+    )
     if details.open:
         with details, st.container(width=460):
             _details(fields, item, path)
@@ -62,12 +66,16 @@ def _role(fields: Fields, item: Input) -> str:
 def _details(fields: Fields, item: Input, path: str) -> None:
     with st.container(horizontal=True):
         fields.items("Allowed values", f"{path}.enum", placeholder="metric, imperial")
-        fields.text("Example", f"{path}.example", help="Shown to the model, and the first test value.")
+        fields.text(
+            "Example", f"{path}.example", help="Shown to the model, and the first test value."
+        )
     if fields.get(f"{path}.type") == "array":
         with st.container(horizontal=True):
             fields.choice("Type of each item", f"{path}.items", _TYPES)
             fields.text(
-                "Separator", f"{path}.separator", help="Joins the items in a URL. Without one, the key repeats."
+                "Separator",
+                f"{path}.separator",
+                help="Joins the items in a URL. Without one, the key repeats.",
             )
     fields.text(
         "Compute",
@@ -84,9 +92,15 @@ def _details(fields: Fields, item: Input, path: str) -> None:
         st.number_input("Days ago", 0, 36_500, key=fields.key("days"), width=90)
     with st.container(horizontal=True):
         st.button("Use this date", on_click=_use_date, args=(fields, path))
-        st.button("Use the user's message", on_click=fields.write, args=(f"{path}.compute", presets.USER_MESSAGE))
+        st.button(
+            "Use the user's message",
+            on_click=fields.write,
+            args=(f"{path}.compute", presets.USER_MESSAGE),
+        )
         if not item.in_template:
-            st.button(f"Remove {plain(item.name)}", on_click=fields.draft.remove_input, args=(item.name,))
+            st.button(
+                f"Remove {plain(item.name)}", on_click=fields.draft.remove_input, args=(item.name,)
+            )
 
 
 def _use_date(fields: Fields, path: str) -> None:

@@ -37,7 +37,9 @@ def show_trends(report: Report, money: Money) -> None:
         st.markdown(f"**Cost by {unit}**")
         if totals.api_cost or totals.model_cost:
             cost = _stack(report.cost_over_time(leaders), colours, money.text, money.rate)
-            _bars(cost, "API and model cost", {"format": "$,~r" if money.currency == "USD" else ",~r"})
+            _bars(
+                cost, "API and model cost", {"format": "$,~r" if money.currency == "USD" else ",~r"}
+            )
             drawn |= set(cost["context"])
         else:
             st.info(
@@ -58,9 +60,15 @@ def show_size_and_latency(report: Report) -> None:
         _latency(report.latency_over_time())
 
 
-def _stack(table: pd.DataFrame, colours: dict[str, str], say: Callable[[float], str], scale: float = 1) -> pd.DataFrame:
+def _stack(
+    table: pd.DataFrame, colours: dict[str, str], say: Callable[[float], str], scale: float = 1
+) -> pd.DataFrame:
     """A row for each bar. The first series keeps its empty steps, which hold their places on the axis."""
-    series = [(name, values) for name, values in zip(table.columns, table.to_numpy().T, strict=True) if values.any()]
+    series = [
+        (name, values)
+        for name, values in zip(table.columns, table.to_numpy().T, strict=True)
+        if values.any()
+    ]
     rows = [
         (step, name, colours[name], rank, value * scale, say(value))
         for rank, (name, values) in enumerate(series)
@@ -73,7 +81,11 @@ def _stack(table: pd.DataFrame, colours: dict[str, str], say: Callable[[float], 
 def _bars(rows: pd.DataFrame, title: str, axis: dict[str, Any]) -> None:
     encoding = {
         "x": _STEP,
-        "y": {"field": "value", "type": "quantitative", "axis": {"title": None, "tickCount": 5} | axis},
+        "y": {
+            "field": "value",
+            "type": "quantitative",
+            "axis": {"title": None, "tickCount": 5} | axis,
+        },
         "color": {"field": "colour", "type": "nominal", "scale": None},
         "order": {"field": "rank", "type": "quantitative"},
         "tooltip": _tooltip(context="Context", step="When", text=title),
@@ -96,14 +108,28 @@ def _sizes(sizes: pd.DataFrame) -> None:
         for stage, prefix in (("Raw", "raw_"), ("Delivered", ""))
     ]
     encoding = {
-        "y": {"field": "context", "type": "nominal", "sort": None, "axis": {"title": None, "labelLimit": 170}},
+        "y": {
+            "field": "context",
+            "type": "nominal",
+            "sort": None,
+            "axis": {"title": None, "labelLimit": 170},
+        },
         "yOffset": {"field": "series", "type": "nominal", "sort": None},
-        "x": {"field": "value", "type": "quantitative", "axis": {"title": "Mean tokens a call", "tickCount": 5}},
+        "x": {
+            "field": "value",
+            "type": "quantitative",
+            "axis": {"title": "Mean tokens a call", "tickCount": 5},
+        },
         "color": _two_colours({"Raw": _GREYS[OTHER], "Delivered": _COLOURS[0]}),
         "tooltip": _tooltip(context="Context", series="Size", text="Mean"),
     }
     table = pd.DataFrame(rows, columns=["context", "series", "value", "text"])
-    _draw(table, {"type": "bar"}, encoding, "Raw and delivered tokens of the contexts with the largest responses")
+    _draw(
+        table,
+        {"type": "bar"},
+        encoding,
+        "Raw and delivered tokens of the contexts with the largest responses",
+    )
 
 
 def _latency(latency: pd.DataFrame) -> None:
@@ -114,12 +140,19 @@ def _latency(latency: pd.DataFrame) -> None:
     rows["text"] = [units.duration(ms / 1000) for ms in rows["value"].fillna(0)]
     encoding = {
         "x": _STEP | {"scale": {"domain": latency.index.tolist()}},
-        "y": {"field": "value", "type": "quantitative", "axis": {"title": "Milliseconds", "tickCount": 5}},
+        "y": {
+            "field": "value",
+            "type": "quantitative",
+            "axis": {"title": "Milliseconds", "tickCount": 5},
+        },
         "color": _two_colours({"p50": _COLOURS[0], "p95": _COLOURS[1]}),
         "tooltip": _tooltip(step="When", series="Percentile", text="Time"),
     }
     _draw(
-        rows, {"type": "line", "point": True}, encoding, "Median and 95th percentile of the calls that sent a request"
+        rows,
+        {"type": "line", "point": True},
+        encoding,
+        "Median and 95th percentile of the calls that sent a request",
     )
 
 
@@ -136,9 +169,12 @@ def _two_colours(colours: dict[str, str]) -> dict[str, Any]:
 def _legend(colours: dict[str, str]) -> None:
     """One for both charts. Outside them, it leaves their specifications unchanged when a filter changes."""
     items = "".join(
-        f'<span><span style="color: {colour}">●</span> {escape(name)}</span>' for name, colour in colours.items()
+        f'<span><span style="color: {colour}">●</span> {escape(name)}</span>'
+        for name, colour in colours.items()
     )
-    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 0.2rem 1.2rem; font-size: 0.875rem">{items}</div>')
+    st.html(
+        f'<div style="display: flex; flex-wrap: wrap; gap: 0.2rem 1.2rem; font-size: 0.875rem">{items}</div>'
+    )
 
 
 def _tooltip(**titles: str) -> list[dict[str, str]]:
@@ -146,4 +182,6 @@ def _tooltip(**titles: str) -> list[dict[str, str]]:
 
 
 def _draw(rows: pd.DataFrame, mark: dict[str, Any], encoding: dict[str, Any], alt: str) -> None:
-    st.vega_lite_chart(rows, {"mark": mark, "encoding": encoding}, width="stretch", height=_HEIGHT, alt=alt)
+    st.vega_lite_chart(
+        rows, {"mark": mark, "encoding": encoding}, width="stretch", height=_HEIGHT, alt=alt
+    )

@@ -8,8 +8,21 @@ import streamlit as st
 from livectx.costs.period import Filter, Period
 
 MODES = {"push": "Push", "pull": "Pull"}
-CALLERS = {"playground": "Playground", "chat": "Chat", "cli": "CLI", "python": "Python", "mcp": "MCP", "check": "Check"}
-OUTCOMES = {"ok": "Live", "cached": "Cached", "replayed": "Replayed", "failed": "Failed", "refused": "Refused"}
+CALLERS = {
+    "playground": "Playground",
+    "chat": "Chat",
+    "cli": "CLI",
+    "python": "Python",
+    "mcp": "MCP",
+    "check": "Check",
+}
+OUTCOMES = {
+    "ok": "Live",
+    "cached": "Cached",
+    "replayed": "Replayed",
+    "failed": "Failed",
+    "refused": "Refused",
+}
 
 _ALL_TIME = "All time"
 _CUSTOM = "Choose dates"
@@ -33,15 +46,21 @@ def choose_filter(all_time: Period, names: dict[str, str]) -> Filter:
             persist_state="session",
         )
         for column, (label, options) in zip(
-            columns, {"Context": names, "Mode": MODES, "Caller": CALLERS, "Outcome": OUTCOMES}.items(), strict=True
+            columns,
+            {"Context": names, "Mode": MODES, "Caller": CALLERS, "Outcome": OUTCOMES}.items(),
+            strict=True,
         )
     ]
     return Filter(period, *map(tuple, chosen))
 
 
 def _choose_period(all_time: Period) -> Period:
-    fitting = sum(all_time.days > days for days in (1, 7))  # a young log would be one thin bar in 30 days
-    name = st.selectbox("Period", [*_DAYS, _ALL_TIME, _CUSTOM], fitting, key="costs_period", persist_state="session")
+    fitting = sum(
+        all_time.days > days for days in (1, 7)
+    )  # a young log would be one thin bar in 30 days
+    name = st.selectbox(
+        "Period", [*_DAYS, _ALL_TIME, _CUSTOM], fitting, key="costs_period", persist_state="session"
+    )
     if name == _ALL_TIME:
         return all_time
     period = Period.latest(_DAYS.get(name, 30), all_time.zone)

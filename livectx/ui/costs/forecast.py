@@ -33,16 +33,24 @@ def show_forecast(ws: Workspace, basis: Filter, money: Money) -> None:
         return
     is_priced = any(row.push.cost or row.push.api_cost for row in rows)
     options = _SHOWN | _COUNTED
-    default = "Tokens" if not is_priced else "API cost" if rows[0].push.cost is None else "Total cost"
-    shown = st.segmented_control("For a month, show", list(options), default=default, required=True) or default
+    default = (
+        "Tokens" if not is_priced else "API cost" if rows[0].push.cost is None else "Total cost"
+    )
+    shown = (
+        st.segmented_control("For a month, show", list(options), default=default, required=True)
+        or default
+    )
     scale = money.rate if shown in _SHOWN else 1
     table = pd.DataFrame(
-        {way: [getattr(getattr(row, way), options[shown]) for row in rows] for way in _WAYS}, dtype=float
+        {way: [getattr(getattr(row, way), options[shown]) for row in rows] for way in _WAYS},
+        dtype=float,
     )
     with st.container(border=True, horizontal=True):
         for way, label in _WAYS.items():
             total = None if table[way].isna().any() else float(table[way].sum())
-            st.metric(f"All in {label}", plain(money.text(total)) if shown in _SHOWN else f"{total:,.0f}")
+            st.metric(
+                f"All in {label}", plain(money.text(total)) if shown in _SHOWN else f"{total:,.0f}"
+            )
     table *= scale
     columns = {
         "context": st.column_config.TextColumn("Context", pinned=True),
@@ -52,15 +60,25 @@ def show_forecast(ws: Workspace, basis: Filter, money: Money) -> None:
             for way, label in _WAYS.items()
         },
         "tokens": count_column("Tokens a call"),
-        "seconds": count_column("Cache", "The context's own cache time, or else the assumed one.", " s"),
+        "seconds": count_column(
+            "Cache", "The context's own cache time, or else the assumed one.", " s"
+        ),
         "hits": count_column("Cache hits", unit="%%"),
         "rate": st.column_config.TextColumn("Pull calls a message"),
-        "caps": st.column_config.TextColumn("Over its cap in", help="Some of these calls would be refused."),
+        "caps": st.column_config.TextColumn(
+            "Over its cap in", help="Some of these calls would be refused."
+        ),
     }
     table = table.join(pd.DataFrame(map(_basis, rows)))
     if not table["caps"].any():
         del columns["caps"]
-    st.dataframe(table[list(columns)], column_config=columns, hide_index=True, placeholder="unknown", alt="Forecast")
+    st.dataframe(
+        table[list(columns)],
+        column_config=columns,
+        hide_index=True,
+        placeholder="unknown",
+        alt="Forecast",
+    )
     st.caption(_METHOD)
 
 
@@ -68,7 +86,9 @@ def _basis(row: Forecast) -> dict[str, object]:
     context = row.context
     return {
         "context": context.name,
-        "now": _WAYS["cached" if context.mode == "push" and context.cache_seconds else context.mode],
+        "now": _WAYS[
+            "cached" if context.mode == "push" and context.cache_seconds else context.mode
+        ],
         "tokens": row.tokens_per_call,
         "seconds": row.cache_seconds,
         "hits": row.cache_hit_rate * 100,
@@ -80,15 +100,45 @@ def _basis(row: Forecast) -> dict[str, object]:
 def _assumptions(price: float | None) -> Assumptions:
     usual, columns = Assumptions(), iter(st.columns(5))
 
-    def ask(label: str, value: float, least: int, most: int, step: int, help: str | None = None) -> int:
+    def ask(
+        label: str, value: float, least: int, most: int, step: int, help: str | None = None
+    ) -> int:
         return next(columns).number_input(
-            label, least, most, round(value), step, help=help, key=f"costs_{label}", persist_state="session"
+            label,
+            least,
+            most,
+            round(value),
+            step,
+            help=help,
+            key=f"costs_{label}",
+            persist_state="session",
         )
 
     messages = ask("Messages a day", usual.messages_per_day, 0, 10**9, 100)
-    hours = ask("Hours in use a day", usual.hours_per_day, 1, 24, 1, "Messages close together hit a cache more often.")
-    seconds = ask("Cache, seconds", usual.cache_seconds, 0, 10**8, 60, "For a context that has no cache of its own.")
-    percent = ask("Messages that need it, %", usual.pull_rate * 100, 0, 100, 5, "For Pull, until the log shows a rate.")
+    hours = ask(
+        "Hours in use a day",
+        usual.hours_per_day,
+        1,
+        24,
+        1,
+        "Messages close together hit a cache more often.",
+    )
+    seconds = ask(
+        "Cache, seconds",
+        usual.cache_seconds,
+        0,
+        10**8,
+        60,
+        "For a context that has no cache of its own.",
+    )
+    percent = ask(
+        "Messages that need it, %",
+        usual.pull_rate * 100,
+        0,
+        100,
+        5,
+        "For Pull, until the log shows a rate.",
+    )
     own = next(columns).number_input(
         "USD per million tokens",
         min_value=0.0,

@@ -29,10 +29,20 @@ def show_headline(report: Report, money: Money) -> None:
     figures: list[tuple[str, str, str | None, Colour]] = [
         ("Calls", _count(now.calls), _change(now.calls, before.calls), "off"),
         ("Requests sent", _count(now.requests), _change(now.requests, before.requests), "off"),
-        ("Error rate", _rate(now.error_rate), None if points is None else _signed(points, " pts"), "inverse"),
+        (
+            "Error rate",
+            _rate(now.error_rate),
+            None if points is None else _signed(points, " pts"),
+            "inverse",
+        ),
         ("Cache hits", _count(now.cached), _change(now.cached, before.cached), "normal"),
         ("Tokens delivered", _count(now.tokens), _change(now.tokens, before.tokens), "off"),
-        ("Tokens saved", _count(now.saved_tokens), _change(now.saved_tokens, before.saved_tokens), "normal"),
+        (
+            "Tokens saved",
+            _count(now.saved_tokens),
+            _change(now.saved_tokens, before.saved_tokens),
+            "normal",
+        ),
         ("API cost", money.text(now.api_cost), _change(now.api_cost, before.api_cost), "inverse"),
         (
             "Model cost",
@@ -66,23 +76,33 @@ def show_waste(report: Report, money: Money) -> None:
         for item in found[:_MOST_FINDINGS]
     ]
     if len(found) > _MOST_FINDINGS:
-        lines.append(f"- :gray[And {len(found) - _MOST_FINDINGS:,} more. Choose a context to see its own.]")
+        lines.append(
+            f"- :gray[And {len(found) - _MOST_FINDINGS:,} more. Choose a context to see its own.]"
+        )
     st.markdown("\n".join(["**Waste that the log shows**", *lines]))
 
 
 def _footnote(report: Report, money: Money) -> str:
     period, totals = report.filter.period, report.totals
     last = f"{period.last:%b} {period.last.day}, {period.last.year}"
-    days = last if period.days == 1 else f"{period.first:%b} {period.first.day}, {period.first.year} to {last}"
+    days = (
+        last
+        if period.days == 1
+        else f"{period.first:%b} {period.first.day}, {period.first.year} to {last}"
+    )
     notes = [f"{days}, {period.zone} time."]
     if report.before.calls or report.before.model_tokens:
-        notes.append(f"Changes are against the {'day' if period.days == 1 else f'{period.days:,} days'} before.")
+        notes.append(
+            f"Changes are against the {'day' if period.days == 1 else f'{period.days:,} days'} before."
+        )
     else:
         notes.append("The period before has nothing to compare with.")
     if report.filter.outcomes:
         notes.append("Model cost cannot be split by outcome.")
     if totals.unpriced_tokens:
-        notes.append(f"{totals.unpriced_tokens:,} model tokens had no known price; set one in Settings for later use.")
+        notes.append(
+            f"{totals.unpriced_tokens:,} model tokens had no known price; set one in Settings for later use."
+        )
     if money.currency != "USD":
         notes.append(f"1 USD = {money.rate:,.10g} {money.currency}.")
     return plain(" ".join(notes))
@@ -91,7 +111,9 @@ def _footnote(report: Report, money: Money) -> str:
 def _model_cost(totals: Totals, money: Money) -> str:
     if totals.unpriced_tokens and not totals.model_cost:
         return money.text(None)
-    amount = ("≈ " if totals.estimated and totals.model_cost else "") + money.text(totals.model_cost)
+    amount = ("≈ " if totals.estimated and totals.model_cost else "") + money.text(
+        totals.model_cost
+    )
     return f"{amount} + unknown" if totals.unpriced_tokens else amount
 
 
@@ -113,4 +135,6 @@ def _change(now: float, before: float) -> str | None:
 
 
 def _signed(amount: float, unit: str) -> str:
-    return "no change" if abs(amount) < 0.05 else f"{amount:+,.{1 if abs(amount) < 10 else 0}f}{unit}"
+    return (
+        "no change" if abs(amount) < 0.05 else f"{amount:+,.{1 if abs(amount) < 10 else 0}f}{unit}"
+    )

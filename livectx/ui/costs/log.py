@@ -47,7 +47,11 @@ def show_log(ws: Workspace, report: Report, money: Money) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{calls:,} call{'s' * (calls != 1)}, newest first. Click a row to open it.")
-        page = st.pagination(-(-calls // _PAGE), key=f"costs_page_{hash(report.filter)}") if calls > _PAGE else 1
+        page = (
+            st.pagination(-(-calls // _PAGE), key=f"costs_page_{hash(report.filter)}")
+            if calls > _PAGE
+            else 1
+        )
     results = report.log(page, _PAGE)
     rows = pd.DataFrame(
         {
@@ -61,7 +65,9 @@ def show_log(ws: Workspace, report: Report, money: Money) -> None:
             "raw": result.raw_tokens,
             "tokens": result.tokens,
             "cost": result.cost * money.rate,
-            "Values or error": (result.error or (jsontext.dumps(result.variables) if result.variables else ""))[:120],
+            "Values or error": (
+                result.error or (jsontext.dumps(result.variables) if result.variables else "")
+            )[:120],
         }
         for result in results
     )
@@ -104,7 +110,10 @@ def _show_call(ws: Workspace, call_id: int, zone: tzinfo) -> None:
             if ws.by_id(result.context_id):
                 link = {"context": result.context_id, "call": str(call_id)}
                 st.page_link(
-                    session.PLAYGROUND, label="Open in Playground", icon=":material/science:", query_params=link
+                    session.PLAYGROUND,
+                    label="Open in Playground",
+                    icon=":material/science:",
+                    query_params=link,
                 )
             if result.chat_id:
                 _link_to_chat(ws, result.chat_id)
@@ -127,4 +136,6 @@ def _link_to_chat(ws: Workspace, chat_id: str) -> None:
         st.caption("Its chat was deleted.")
     else:
         label = plain(f"Open the chat: {' '.join(title.split())[:60]}")
-        st.page_link(session.CHAT, label=label, icon=":material/forum:", query_params={"chat": chat_id})
+        st.page_link(
+            session.CHAT, label=label, icon=":material/forum:", query_params={"chat": chat_id}
+        )

@@ -27,4 +27,6 @@ class Money(NamedTuple):
         decimals = 0 if smallest >= 1000 else min(max(2, 1 - math.floor(math.log10(smallest))), 8)
         if self.currency == "USD":
             return st.column_config.NumberColumn(label, format=f"$%,.{decimals}f", help=help)
-        return st.column_config.NumberColumn(f"{label} ({self.currency})", format=f"%,.{decimals}f", help=help)
+        return st.column_config.NumberColumn(
+            f"{label} ({self.currency})", format=f"%,.{decimals}f", help=help
+        )

@@ -25,14 +25,24 @@ def show_contexts(report: Report, money: Money) -> None:
         "tokens": count_column("Tokens delivered"),
         "saved_tokens": count_column("Tokens saved"),
         "p50_ms": count_column("p50", "The median time of the calls that sent a request.", " ms"),
-        "p95_ms": count_column("p95", "95% of the calls that sent a request took at most this long.", " ms"),
+        "p95_ms": count_column(
+            "p95", "95% of the calls that sent a request took at most this long.", " ms"
+        ),
         "api_cost": money.column("API cost", table["api_cost"]),
     }
     if not report.filter.outcomes:
         columns["model_cost"] = money.column("Model cost, est.", table["model_cost"])
         if (table["unpriced_tokens"] > 0).any():
-            columns["unpriced_tokens"] = count_column("Unpriced tokens", "Sent to a model whose price was unknown.")
-    st.dataframe(table[list(columns)], column_config=columns, hide_index=True, placeholder="unknown", alt="Contexts")
+            columns["unpriced_tokens"] = count_column(
+                "Unpriced tokens", "Sent to a model whose price was unknown."
+            )
+    st.dataframe(
+        table[list(columns)],
+        column_config=columns,
+        hide_index=True,
+        placeholder="unknown",
+        alt="Contexts",
+    )
     st.caption(
         "A context's model cost is an estimate: its share of the input, each time that its text or its tool schema "
         "was sent. Questions and answers belong to no context, so the shares add up to less than the whole."

@@ -36,12 +36,17 @@ def save_button(ws: Workspace, contexts: list[Context], tab: str) -> list[Contex
         more = f" and {len(review.taken) - _SHOWN:,} more" if review.taken[_SHOWN:] else ""
         question = f"You already have {', '.join(map(plain, review.taken[:_SHOWN]))}{more}."
         key = f"{input_key(tab)}-taken-{hash(tuple(review.taken))}"
-        overwrite = st.radio(question, ["Keep both", "Replace mine"], horizontal=True, key=key) == "Replace mine"
+        overwrite = (
+            st.radio(question, ["Keep both", "Replace mine"], horizontal=True, key=key)
+            == "Replace mine"
+        )
     allowed = secrets_allowed(review, tab)
     if review.missing:
         st.caption(f"Secrets to enter after the import: {plain(', '.join(review.missing))}.")
     label = f"Import {len(contexts):,} context{'' if len(contexts) == 1 else 's'}"
-    if not st.button(label, type="primary", disabled=not (contexts and allowed), key=f"import-{tab}-save"):
+    if not st.button(
+        label, type="primary", disabled=not (contexts and allowed), key=f"import-{tab}-save"
+    ):
         return []
     with st.spinner("Saving…"):
         named = contexts if overwrite else ws.exchange.with_free_names(contexts)

@@ -21,18 +21,30 @@ def curl_tab(ws: Workspace, on_draft: Callable[[Context], None]) -> None:
         return
     with st.form("import-curl", border=False):
         text = st.text_area(
-            "curl command", height=220, placeholder=_EXAMPLE, key=f"code-{input_key('curl')}", persist_state="session"
+            "curl command",
+            height=220,
+            placeholder=_EXAMPLE,
+            key=f"code-{input_key('curl')}",
+            persist_state="session",
         )
-        st.caption("From API docs or a browser's Copy as cURL, for any shell. Nothing is run, and keys become secrets.")
+        st.caption(
+            "From API docs or a browser's Copy as cURL, for any shell. Nothing is run, and keys become secrets."
+        )
         if not st.form_submit_button("Open in the editor", type="primary"):
             return
     offer = ws.exchange.read(text)
     if offer.kind != "curl":
-        raise UsageError(f"This is not a curl command. Use the {offer.kind.replace('openapi', 'OpenAPI')} tab for it.")
+        raise UsageError(
+            f"This is not a curl command. Use the {offer.kind.replace('openapi', 'OpenAPI')} tab for it."
+        )
     if not offer.contexts:
         raise UsageError(offer.items[0].reason)
     clear_inputs("curl")
-    if len(offer.items) == 1 and not offer.items[0].notices and not ws.exchange.review(offer.contexts).exposures:
+    if (
+        len(offer.items) == 1
+        and not offer.items[0].notices
+        and not ws.exchange.review(offer.contexts).exposures
+    ):
         on_draft(ws.exchange.with_free_names(offer.contexts)[0])
     st.session_state[_WAITING] = offer.items
     st.rerun()

@@ -34,10 +34,14 @@ def _files_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> N
     )
     if not uploads:
         return
-    contexts = ws.exchange.read_files((upload.name, upload.getvalue()) for upload in uploads).contexts
+    contexts = ws.exchange.read_files(
+        (upload.name, upload.getvalue()) for upload in uploads
+    ).contexts
     with st.container(border=True, gap="xsmall"):
         for context in contexts[:20]:
-            st.markdown(f"**{plain(context.name)}** &nbsp; :gray[{context.method} {plain(context.url[:120])}]")
+            st.markdown(
+                f"**{plain(context.name)}** &nbsp; :gray[{context.method} {plain(context.url[:120])}]"
+            )
         if contexts[20:]:
             st.caption(f"And {len(contexts) - 20:,} more.")
     if saved := save_button(ws, contexts, "files"):
@@ -46,15 +50,24 @@ def _files_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> N
 
 
 def _gallery_tab(ws: Workspace, on_draft: Callable[[Context], None]) -> None:
-    st.caption("Public APIs that need no key. One opens as a draft, and nothing is called until you test it.")
+    st.caption(
+        "Public APIs that need no key. One opens as a draft, and nothing is called until you test it."
+    )
     entries = ws.exchange.gallery()
     for start in range(0, len(entries), 2):
         for column, entry in zip(st.columns(2), entries[start : start + 2], strict=False):
             with column.container(border=True, height="stretch", gap="xsmall"):
-                st.markdown(f"**{plain(entry.context.name)}** &nbsp; :gray-badge[{entry.context.mode.title()}]")
+                st.markdown(
+                    f"**{plain(entry.context.name)}** &nbsp; :gray-badge[{entry.context.mode.title()}]"
+                )
                 st.caption(plain(entry.about))
                 with st.container(horizontal=True, vertical_alignment="bottom", height="stretch"):
                     opened = st.button("Open as a draft", key=f"gallery-{entry.id}")
-                    st.link_button("Docs and terms", entry.docs, type="tertiary", key=f"gallery-docs-{entry.id}")
+                    st.link_button(
+                        "Docs and terms",
+                        entry.docs,
+                        type="tertiary",
+                        key=f"gallery-docs-{entry.id}",
+                    )
             if opened:
                 on_draft(ws.exchange.with_free_names([entry.context])[0])

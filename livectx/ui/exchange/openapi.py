@@ -34,7 +34,9 @@ def openapi_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> 
         _choose_document(ws)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{plain(opened.offer.title or 'Untitled API')}** &nbsp; :gray[{_counted(opened.offer.items)}]")
+        st.markdown(
+            f"**{plain(opened.offer.title or 'Untitled API')}** &nbsp; :gray[{_counted(opened.offer.items)}]"
+        )
         st.space("stretch")
         st.button("Another document", type="tertiary", icon=":material/close:", on_click=_close)
     _choose_address(ws, opened)
@@ -60,14 +62,23 @@ def _close() -> None:
 
 def _choose_document(ws: Workspace) -> None:
     key = input_key("openapi")
-    upload = st.file_uploader("An OpenAPI 2.0, 3.0 or 3.1 document, as JSON or YAML", key=f"{key}-file")
-    with st.form("import-openapi", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        url = st.text_input("Or its URL", placeholder="https://api.example.com/openapi.json", key=f"{key}-url")
+    upload = st.file_uploader(
+        "An OpenAPI 2.0, 3.0 or 3.1 document, as JSON or YAML", key=f"{key}-file"
+    )
+    with (
+        st.form("import-openapi", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        url = st.text_input(
+            "Or its URL", placeholder="https://api.example.com/openapi.json", key=f"{key}-url"
+        )
         fetch = st.form_submit_button("Fetch")
     if not (fetch or upload):
         return
     with st.spinner("Reading the document…"):
-        data, address = (upload.getvalue(), "") if upload and not fetch else ws.exchange.download(url)
+        data, address = (
+            (upload.getvalue(), "") if upload and not fetch else ws.exchange.download(url)
+        )
         offer = ws.exchange.read(data, address=address)
     if offer.kind != "openapi":
         raise UsageError(f"This is not an OpenAPI document. Use the {offer.kind} tab for it.")
@@ -80,7 +91,9 @@ def _choose_address(ws: Workspace, opened: _Opened) -> None:
     base_url = st.text_input(
         "Base URL",
         placeholder=servers[0] if servers else "https://api.example.com",
-        help=f"Leave it empty to use the document's own: {plain(', '.join(servers[:6]))}" if servers else None,
+        help=f"Leave it empty to use the document's own: {plain(', '.join(servers[:6]))}"
+        if servers
+        else None,
         key=f"{input_key('openapi')}-base",
         persist_state="session",
     ).strip()
@@ -88,7 +101,10 @@ def _choose_address(ws: Workspace, opened: _Opened) -> None:
         opened.offer = ws.exchange.read(opened.data, address=opened.address, base_url=base_url)
         opened.base_url = base_url
     if opened.offer.needs_base_url:
-        st.info("The document does not say where its API is. Enter the base URL.", icon=":material/link:")
+        st.info(
+            "The document does not say where its API is. Enter the base URL.",
+            icon=":material/link:",
+        )
 
 
 def _operations(opened: _Opened) -> None:
@@ -96,12 +112,22 @@ def _operations(opened: _Opened) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         words = "Search operations"
         query = st.text_input(
-            words, type="search", live=True, placeholder=words, label_visibility="collapsed", key=f"{key}-search"
+            words,
+            type="search",
+            live=True,
+            placeholder=words,
+            label_visibility="collapsed",
+            key=f"{key}-search",
         )
         found = opened.offer.search(query)
-        usable, skipped = [item for item in found if item.context], [item for item in found if not item.context]
+        usable, skipped = (
+            [item for item in found if item.context],
+            [item for item in found if not item.context],
+        )
         ids = [item.id for item in usable]
-        st.button(f"Tick all {len(ids):,}", disabled=not ids, on_click=opened.ticked.update, args=(ids,))
+        st.button(
+            f"Tick all {len(ids):,}", disabled=not ids, on_click=opened.ticked.update, args=(ids,)
+        )
         st.button("Untick all", disabled=not opened.ticked, on_click=opened.ticked.clear)
     with st.container(border=True, gap="xsmall"):
         rows, pages = st.container(gap="xsmall"), math.ceil(len(usable) / _PAGE)
@@ -113,7 +139,10 @@ def _operations(opened: _Opened) -> None:
                 st.caption("No operation that can be imported matches these words.")
     if skipped:
         with st.expander(f"Skipped: {_counted(skipped)}"):
-            lines = [f"- **{plain(item.route)}**: {plain(item.reason)}" for item in skipped[:_SKIPPED_SHOWN]]
+            lines = [
+                f"- **{plain(item.route)}**: {plain(item.reason)}"
+                for item in skipped[:_SKIPPED_SHOWN]
+            ]
             st.markdown("\n".join(lines))
             if skipped[_SKIPPED_SHOWN:]:
                 st.caption(f"And {len(skipped) - _SKIPPED_SHOWN:,} more. Search to find one.")
@@ -124,5 +153,9 @@ def _row(opened: _Opened, item: Item, key: str) -> None:
         (opened.ticked.add if st.session_state[key] else opened.ticked.discard)(item.id)
 
     st.session_state[key] = item.id in opened.ticked
-    notes = plain(item.context.notes) if item.context and item.route not in item.context.notes else None
-    st.checkbox(f"{plain(item.name)} &nbsp; :gray[{plain(item.route)}]", key=key, on_change=keep, help=notes)
+    notes = (
+        plain(item.context.notes) if item.context and item.route not in item.context.notes else None
+    )
+    st.checkbox(
+        f"{plain(item.name)} &nbsp; :gray[{plain(item.route)}]", key=key, on_change=keep, help=notes
+    )

@@ -54,7 +54,11 @@ class Bench:
     def changed_elsewhere(self) -> list[str]:
         """The edited keys that someone has saved another value for since."""
         was = self._edited_from
-        return [key for key, value in self._edits.items() if getattr(self.saved, key) not in (was[key], value)]
+        return [
+            key
+            for key, value in self._edits.items()
+            if getattr(self.saved, key) not in (was[key], value)
+        ]
 
     def edit(self, key: str, value: Any) -> None:
         if value == getattr(self.saved, key):
@@ -124,7 +128,12 @@ class Bench:
         """Tick fields, and write the function for them unless that would replace one written by hand."""
         if overwrite or not self.hand_written:
             xml = self.draft.read_as == "xml"
-            self.edit("process", DEFAULT_PROCESS if picks == Picks() else write_function(fields.shape, picks, xml=xml))
+            self.edit(
+                "process",
+                DEFAULT_PROCESS
+                if picks == Picks()
+                else write_function(fields.shape, picks, xml=xml),
+            )
         self._picks = (self.draft.process, picks)
 
 
@@ -141,4 +150,6 @@ def bench_for(ws: Workspace, context: Context) -> Bench:
 def bound(bench: Bench, name: str, prefix: str = "playground") -> dict[str, Any]:
     """The arguments that make a widget edit one key of the draft."""
     key = f"{prefix}.{bench.saved.id}.{name}"
-    return showing(key, getattr(bench.draft, name)) | {"on_change": lambda: bench.edit(name, st.session_state[key])}
+    return showing(key, getattr(bench.draft, name)) | {
+        "on_change": lambda: bench.edit(name, st.session_state[key])
+    }

@@ -43,9 +43,15 @@ def _row(bench: Bench, number: int, check: Check, outcome: CheckResult | None) -
         text += f"  \n{plain(outcome.problem)}" if outcome.problem else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(text, width="stretch")
-        with st.popover("Remove", type="tertiary", key=f"playground.check.{bench.saved.revision}.{number}"):
-            if st.button("Remove this check", key=f"playground.remove.{bench.saved.revision}.{number}"):
-                _store(bench, [other for at, other in enumerate(bench.saved.checks) if at != number])
+        with st.popover(
+            "Remove", type="tertiary", key=f"playground.check.{bench.saved.revision}.{number}"
+        ):
+            if st.button(
+                "Remove this check", key=f"playground.remove.{bench.saved.revision}.{number}"
+            ):
+                _store(
+                    bench, [other for at, other in enumerate(bench.saved.checks) if at != number]
+                )
 
 
 def _new_check(bench: Bench, values: dict[str, Any], result: Result | None) -> None:
@@ -53,7 +59,9 @@ def _new_check(bench: Bench, values: dict[str, Any], result: Result | None) -> N
     with st.container(border=True):
         st.markdown(f"**New check** &nbsp; :gray[{plain(_values(values))}]")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            contains = st.text_input("The result contains", key=f"{key}.contains", persist_state="session")
+            contains = st.text_input(
+                "The result contains", key=f"{key}.contains", persist_state="session"
+            )
             most = st.number_input(
                 "At most (tokens)",
                 min_value=1,

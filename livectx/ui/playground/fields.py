@@ -21,7 +21,9 @@ def token_chart(bench: Bench) -> None:
     share = sum(weight.share for weight in top)
     heaviest = f"The heaviest {len(top)} of {len(fields.weights):,} fields take {share:.0%} of the tokens. "
     st.caption(heaviest * (len(fields.weights) > _BARS) + "Choose what to keep under Pick fields.")
-    bars = [{"value": w.tokens, "label": {"formatter": f"{w.tokens:,} · {w.share:.0%}"}} for w in top]
+    bars = [
+        {"value": w.tokens, "label": {"formatter": f"{w.tokens:,} · {w.share:.0%}"}} for w in top
+    ]
     names = [weight.name if len(weight.name) <= 42 else "…" + weight.name[-41:] for weight in top]
     chart = {
         "animation": False,
@@ -29,7 +31,14 @@ def token_chart(bench: Bench) -> None:
         "grid": {"left": 8, "right": 110, "top": 4, "bottom": 4},
         "xAxis": {"type": "value", "show": False},
         "yAxis": {"type": "category", "inverse": True, "data": names, "axisTick": {"show": False}},
-        "series": [{"type": "bar", "data": bars, "color": "#14978a", "label": {"show": True, "position": "right"}}],
+        "series": [
+            {
+                "type": "bar",
+                "data": bars,
+                "color": "#14978a",
+                "label": {"show": True, "position": "right"},
+            }
+        ],
     }
     st.echarts_chart(chart, height=30 * len(top) + 20, alt="The fields that take the most tokens")
 
@@ -44,7 +53,9 @@ def field_picker(bench: Bench) -> None:
     state = st.session_state
 
     def keep(rows: list[int]) -> None:
-        bench.pick(fields, Picks(frozenset(weights[row].path for row in rows), bench.picks(fields).limit))
+        bench.pick(
+            fields, Picks(frozenset(weights[row].path for row in rows), bench.picks(fields).limit)
+        )
 
     with st.container(horizontal=True):
         names = _key_showing(f"{key}.names", rows, lambda value: value)
@@ -65,7 +76,9 @@ def field_picker(bench: Bench) -> None:
             step=1,
             value=None,
             **showing(f"{key}.limit", picks.limit or None),
-            on_change=lambda: bench.pick(fields, Picks(bench.picks(fields).paths, state[f"{key}.limit"] or 0)),
+            on_change=lambda: bench.pick(
+                fields, Picks(bench.picks(fields).paths, state[f"{key}.limit"] or 0)
+            ),
             placeholder="All",
             help="Keep only this many items from the start of each main list.",
             width=150,
@@ -73,11 +86,16 @@ def field_picker(bench: Bench) -> None:
     with st.container():
         if bench.hand_written and picks != Picks():
             _ask_to_replace(bench, fields, picks)
-        st.caption(f"{len(rows):,} of {len(weights):,} ticked. Your picks are written as code under Function.")
+        st.caption(
+            f"{len(rows):,} of {len(weights):,} ticked. Your picks are written as code under Function."
+        )
     widest = max(weight.share for weight in weights) * 100
     table = _key_showing(f"{key}.table", rows, lambda value: value["selection"]["rows"])
     st.dataframe(
-        [{"Field": w.name, "Tokens": w.tokens, "Share": w.share * 100, "Sample": w.sample} for w in weights],
+        [
+            {"Field": w.name, "Tokens": w.tokens, "Share": w.share * 100, "Sample": w.sample}
+            for w in weights
+        ],
         height=min(len(weights) + 1, 15) * 30 + 8,
         row_height=30,
         hide_index=True,
@@ -109,7 +127,9 @@ def _key_showing(name: str, rows: list[int], rows_of: Callable[[Any], list[int]]
 
 
 def _ask_to_replace(bench: Bench, fields: Fields, picks: Picks) -> None:
-    st.warning("The function was written or edited by hand. Replace it with one that keeps these fields?")
+    st.warning(
+        "The function was written or edited by hand. Replace it with one that keeps these fields?"
+    )
     with st.container(horizontal=True):
         st.button("Replace my function", on_click=lambda: bench.pick(fields, picks, overwrite=True))
         st.button("Keep my function", on_click=lambda: bench.pick(fields, Picks()))
@@ -119,7 +139,11 @@ def suggest_reading(bench: Bench) -> None:
     """Offer the `read_as` that suits the response in hand."""
     if bench.fetched and (suited := bench.ws.suggested_format(bench.draft, bench.fetched)):
         name = "JSON or text" if suited == "auto" else suited.upper()
-        gain = "turns it into much shorter Markdown" if suited == "html" else "lets you pick its fields"
+        gain = (
+            "turns it into much shorter Markdown"
+            if suited == "html"
+            else "lets you pick its fields"
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"This response looks like {name}. Reading it as such {gain}.")
             st.button(f"Read as {name}", on_click=bench.edit, args=("read_as", suited))
@@ -127,5 +151,7 @@ def suggest_reading(bench: Bench) -> None:
 
 def _fields(bench: Bench) -> Fields | None:
     if not (fields := bench.fields()):
-        st.info("Fields appear here once there is a successful response that is read as JSON, XML or CSV.")
+        st.info(
+            "Fields appear here once there is a successful response that is read as JSON, XML or CSV."
+        )
     return fields

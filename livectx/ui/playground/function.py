@@ -19,7 +19,9 @@ def function_editor(bench: Bench) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("Read the response as", get_args(Format), width=180, **bound(bench, "read_as"))
-        st.button("Run", icon=":material/play_arrow:")  # leaving the text area is what sends the edit
+        st.button(
+            "Run", icon=":material/play_arrow:"
+        )  # leaving the text area is what sends the edit
         st.caption("Or press Ctrl+Enter. It runs on the response in hand, with no new API call.")
 
 

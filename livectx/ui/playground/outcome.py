@@ -28,7 +28,13 @@ def savings(bench: Bench, result: Result) -> None:
         delta_description=f"from {result.raw_tokens:,}",
         help="Counted in o200k_base: exact for recent OpenAI models, an estimate for others.",
     )
-    size.metric("Size", units.size(result.bytes), f"from {units.size(result.raw_bytes)}", "off", delta_arrow="off")
+    size.metric(
+        "Size",
+        units.size(result.bytes),
+        f"from {units.size(result.raw_bytes)}",
+        "off",
+        delta_arrow="off",
+    )
     before = plain(units.money((price or 0) * result.raw_tokens * _MESSAGES))
     model = plain(bench.ws.settings.get().model.name or "the embedded model")
     cost.metric(
@@ -61,21 +67,35 @@ def controls(bench: Bench, result: Result | None) -> None:
             **bound(bench, "compact"),
         )
         # Never disabled: the click that saves may also be the one that ends the typing.
-        if st.button("Save to context", type="primary" if bench.unsaved else "secondary", key="playground.save"):
+        if st.button(
+            "Save to context",
+            type="primary" if bench.unsaved else "secondary",
+            key="playground.save",
+        ):
             with problems, show_errors():
                 _save(bench, result)
         if bench.unsaved:
-            with st.popover("", icon=":material/undo:", type="tertiary", help="Discard changes", key="playground.undo"):
+            with st.popover(
+                "",
+                icon=":material/undo:",
+                type="tertiary",
+                help="Discard changes",
+                key="playground.undo",
+            ):
                 st.button("Discard unsaved changes", on_click=bench.discard)
     if changed := bench.changed_elsewhere:
-        problems.warning(f"`{'`, `'.join(changed)}` was saved elsewhere since you began. Saving here replaces that.")
+        problems.warning(
+            f"`{'`, `'.join(changed)}` was saved elsewhere since you began. Saving here replaces that."
+        )
     if st.session_state.pop("playground.saved", False):
         st.toast(f"Saved to {plain(bench.saved.name)}.", icon=":material/check:")
 
 
 def _save(bench: Bench, result: Result | None) -> None:
     if bench.unsaved and result and not result.ok and bench.fetched and bench.fetched.ok:
-        st.error("Not saved: with these changes, a call that worked would fail. Mend the error below first.")
+        st.error(
+            "Not saved: with these changes, a call that worked would fail. Mend the error below first."
+        )
         return
     bench.save()
     st.session_state["playground.saved"] = True
@@ -91,5 +111,7 @@ def instructions(bench: Bench) -> None:
     else:
         text = "\n\n".join(filter(None, [context.prompt.strip(), context.notes.strip()]))
         cost = "with every message, before the data"
-    st.caption(f"About **{units.tokens(count_tokens(text))}**, sent {cost}. Edit it on the Contexts page.")
+    st.caption(
+        f"About **{units.tokens(count_tokens(text))}**, sent {cost}. Edit it on the Contexts page."
+    )
     text_block(text, key="instructions", indent=context.mode == "pull")

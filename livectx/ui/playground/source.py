@@ -31,19 +31,29 @@ def follow_link(ws: Workspace, contexts: dict[str, Context]) -> None:
             if wanted in contexts:
                 bench_for(ws, contexts[wanted]).hold(call if call.response or not call.ok else None)
                 if call.ok and not call.response:
-                    st.warning(f"The response of call {call.id} is no longer stored.", icon=":material/link_off:")
+                    st.warning(
+                        f"The response of call {call.id} is no longer stored.",
+                        icon=":material/link_off:",
+                    )
     if wanted and (number or wanted != st.session_state.get(_LINKED)):
         if wanted in contexts:
             st.session_state[_CHOSEN] = wanted
         else:
-            st.warning("The link names a context that is not saved in this workspace.", icon=":material/link_off:")
+            st.warning(
+                "The link names a context that is not saved in this workspace.",
+                icon=":material/link_off:",
+            )
 
 
 def choose_context(contexts: dict[str, Context]) -> Context:
     if st.session_state.get(_CHOSEN) not in contexts:
         st.session_state[_CHOSEN] = next(iter(contexts))
     chosen = st.selectbox(
-        "Context", list(contexts), format_func=lambda id: contexts[id].name, key=_CHOSEN, persist_state="session"
+        "Context",
+        list(contexts),
+        format_func=lambda id: contexts[id].name,
+        key=_CHOSEN,
+        persist_state="session",
     )
     st.session_state[_LINKED] = chosen
     if st.query_params.get("context") != chosen:
@@ -91,4 +101,6 @@ def _describe(call: Result, pinned: bool) -> str:
     when = datetime.fromtimestamp(call.at, viewer_zone())
     values = ", ".join(map(str, call.variables.values()))[:40]
     size = units.size(call.raw_bytes) if call.ok else call.outcome
-    return " · ".join(filter(None, ["Pinned" * pinned, f"{when:%d %b %H:%M:%S}", values, size, f"call {call.id}"]))
+    return " · ".join(
+        filter(None, ["Pinned" * pinned, f"{when:%d %b %H:%M:%S}", values, size, f"call {call.id}"])
+    )

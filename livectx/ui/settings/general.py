@@ -15,7 +15,9 @@ def network_settings(ws: Workspace) -> None:
     )
     with st.form("network"), st.container(horizontal=True, vertical_alignment="bottom"):
         about = "The path of a PEM or DER file, on the machine where livectx runs."
-        path = st.text_input("CA file", ws.settings.get().ca_file, placeholder="/etc/ssl/company-ca.pem", help=about)
+        path = st.text_input(
+            "CA file", ws.settings.get().ca_file, placeholder="/etc/ssl/company-ca.pem", help=about
+        )
         submitted = st.form_submit_button("Save", type="primary")
     if submitted:
         with show_errors():
@@ -28,7 +30,9 @@ def currency_settings(ws: Workspace) -> None:
     st.caption("Costs are kept in US dollars, and shown in this currency at this rate.")
     with st.form("currency"), st.container(horizontal=True, vertical_alignment="bottom"):
         currency = st.text_input("Currency", settings.currency, max_chars=3, placeholder="KRW")
-        rate = st.number_input("One US dollar buys", 1e-6, value=float(settings.currency_rate), step=1.0, format="%g")
+        rate = st.number_input(
+            "One US dollar buys", 1e-6, value=float(settings.currency_rate), step=1.0, format="%g"
+        )
         submitted = st.form_submit_button("Save", type="primary")
     if submitted:
         with show_errors():
@@ -38,7 +42,9 @@ def currency_settings(ws: Workspace) -> None:
 
 def storage_settings(ws: Workspace) -> None:
     settings = ws.settings.get()
-    st.caption("Every call's figures are kept for good. Its request and response are kept for History and Replay.")
+    st.caption(
+        "Every call's figures are kept for good. Its request and response are kept for History and Replay."
+    )
     with st.form("storage"):
         store = st.toggle("Store requests and responses", settings.store_bodies)
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -47,7 +53,9 @@ def storage_settings(ws: Workspace) -> None:
             submitted = st.form_submit_button("Save", type="primary")
     if submitted:
         with show_errors():
-            ws.settings.update(store_bodies=store, bodies_per_context=each, bodies_megabytes=megabytes)
+            ws.settings.update(
+                store_bodies=store, bodies_per_context=each, bodies_megabytes=megabytes
+            )
             st.success("Saved.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Purge", icon=":material/delete_sweep:"):
