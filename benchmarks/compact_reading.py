@@ -11,8 +11,8 @@ from typing import Any
 
 import httpx
 
-from livectx.chat import embedded
-from livectx.chat.embedded import server
+from livectx.models import embedded
+from livectx.models.embedded import server
 from livectx.shrink import jsontext
 from livectx.shrink.compact import compact
 from livectx.shrink.tokens import count_tokens

@@ -309,8 +309,8 @@ class Workspace:
 
     @cached_property
     def costs(self) -> "Costs":
-        from livectx.chat.providers import is_ollama
         from livectx.costs.service import Costs
+        from livectx.models.providers import is_ollama
 
         return Costs(
             self.store, lambda model: is_ollama(model) and self.chat.destination(model).hosted

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from livectx.chat import embedded
 from livectx.errors import ModelError
+from livectx.models import embedded
 from livectx.store.settings import ModelChoice
 from tests.conftest import need
 from tests.model_server import ModelServer
@@ -37,7 +37,7 @@ def hosted(ws):
 def embedded_model():
     """The real model, downloaded into the user's cache if it is not there."""
     from livectx import background
-    from livectx.chat.embedded.install import install
+    from livectx.models.embedded.install import install
 
     problem = None
     try:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from livectx.chat import providers
 from livectx.definition import Context
 from livectx.definition.model import Mode
 from livectx.errors import UsageError
+from livectx.models import providers
 from livectx.store.chat_records import Comparison, Setup
 from livectx.store.settings import ModelChoice
 

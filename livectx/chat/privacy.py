@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from livectx.call import privacy
-from livectx.chat.providers import Destination
 from livectx.chat.run import Ask, Run
 from livectx.definition import Context
 from livectx.errors import RefusedError
+from livectx.models.providers import Destination
 from livectx.store import Store
 from livectx.store.chat_records import Held, Reply
 from livectx.store.chats import Chats

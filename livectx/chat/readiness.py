@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 from livectx import units
 from livectx.call import CallOptions, Pipeline
-from livectx.chat import models, privacy, providers
+from livectx.chat import privacy
 from livectx.chat.calls import typed_values
 from livectx.chat.lanes import Lane
 from livectx.definition import Context
 from livectx.definition.variables import inputs
 from livectx.errors import LivectxError
+from livectx.models import providers
+from livectx.models import service as models
 from livectx.store import Store
 from livectx.store.chat_records import Setup
 from livectx.store.chats import Chats

@@ -13,7 +13,7 @@ from uuid import uuid4
 from livectx import background, units
 from livectx.call import Pipeline
 from livectx.call.mask import Mask
-from livectx.chat import models, providers, readiness, wording
+from livectx.chat import readiness, wording
 from livectx.chat.calls import typed_values
 from livectx.chat.lanes import Lane, lanes
 from livectx.chat.run import Audience, Run
@@ -21,6 +21,8 @@ from livectx.chat.turn import Turn
 from livectx.definition import Context
 from livectx.definition.variables import inputs
 from livectx.errors import ConflictError, NotFoundError, UsageError
+from livectx.models import providers
+from livectx.models import service as models
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
 from livectx.store.chat_records import Conversation, Reply, Seen, Setup

@@ -9,14 +9,16 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from livectx.call import Pipeline
-from livectx.chat import models, privacy, prompt, providers
+from livectx.chat import privacy, prompt
 from livectx.chat.calls import Caller
-from livectx.chat.errors import NoToolsError, WindowError
 from livectx.chat.lanes import Lane
 from livectx.chat.run import Run
 from livectx.costs.usage import record_usage
 from livectx.definition.tool import tools
 from livectx.errors import LivectxError, ModelError, StorageError
+from livectx.models import providers
+from livectx.models import service as models
+from livectx.models.errors import NoToolsError, WindowError
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import count_tokens, well_formed
 from livectx.store import Store
@@ -25,7 +27,7 @@ from livectx.store.chats import Chats
 from livectx.store.settings import ModelChoice
 
 if TYPE_CHECKING:
-    from livectx.chat.connection import Connection, Response
+    from livectx.models.connection import Connection, Response
 
 MAX_ROUNDS = 8
 CHOOSE_FIRST = {"embedded"}

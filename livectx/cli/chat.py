@@ -47,7 +47,8 @@ def chat(
     as_json: bool,
 ) -> None:
     """Ask a model one question, with live contexts."""
-    from livectx.chat import embedded, providers, wording
+    from livectx.chat import wording
+    from livectx.models import embedded, providers
 
     with livectx.Workspace() as ws:
         choice = providers.parse_model(model, base_url, ws.chat.model)

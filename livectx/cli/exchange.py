@@ -219,6 +219,6 @@ def mcp(names: tuple[str, ...]) -> None:
     """Serve contexts to an MCP client over stdio: those named, or all that are not private."""
     with livectx.Workspace() as ws:
         contexts = [ws.exchange.for_mcp(name) for name in names]
-        from livectx.mcp_server import serve
+        from livectx.serve.mcp import serve
 
         serve(ws, contexts, warn)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from livectx.costs import export
 from livectx.costs.period import Filter, Period
-from livectx.costs.prices import charge
+from livectx.models.prices import charge
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from livectx.costs.prices import charge
+from livectx.models.prices import charge
 from livectx.store import Store
 from livectx.store.records import Caller
 from livectx.store.settings import ModelChoice

@@ -4,11 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from livectx.chat import embedded, markup, providers
+from livectx.chat import markup
 from livectx.chat.lanes import COMPARISONS
 from livectx.chat.run import Run
 from livectx.chat.starters import starters
 from livectx.definition import Context
+from livectx.models import embedded, providers
 from livectx.store.settings import ModelChoice
 from livectx.ui import session
 from livectx.ui.chat import dialogs

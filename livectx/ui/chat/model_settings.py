@@ -6,9 +6,9 @@ import streamlit as st
 from msgspec.structs import replace
 
 from livectx import Workspace, units
-from livectx.chat import embedded, providers
-from livectx.chat.providers import PROVIDERS
 from livectx.errors import UsageError
+from livectx.models import embedded, providers
+from livectx.models.providers import PROVIDERS
 from livectx.store.settings import ModelChoice
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain

@@ -8,18 +8,18 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from livectx import background
-from livectx.chat import embedded, providers
-from livectx.chat.errors import NoToolsError
-from livectx.chat.providers import Destination
 from livectx.costs.usage import record_usage
 from livectx.errors import ModelError
+from livectx.models import embedded, providers
+from livectx.models.errors import NoToolsError
+from livectx.models.providers import Destination
 from livectx.shrink import jsontext
 from livectx.store import Store
 from livectx.store.chat_records import Part
 from livectx.store.settings import ModelChoice
 
 if TYPE_CHECKING:
-    from livectx.chat.connection import Connection
+    from livectx.models.connection import Connection
 
 Progress = Callable[[str, float | None], object]
 """Takes what is being done and, if it can be measured, how much of it is done, from 0 to 1."""
@@ -51,7 +51,7 @@ async def connect(
     """A line to the model. The embedded one is downloaded and started if it has to be."""
     ca_file = store.settings.get().ca_file
     if choice.provider == "embedded":
-        from livectx.chat.embedded import install, server
+        from livectx.models.embedded import install, server
 
         if not embedded.installed():
             await install.install(ca_file, progress)
@@ -74,7 +74,7 @@ async def connect(
 
 
 def _open(choice: ModelChoice, url: str, key: str, ca_file: str) -> "Connection":
-    from livectx.chat.connection import Connection
+    from livectx.models.connection import Connection
 
     return Connection(choice, url, key, ca_file)
 
@@ -91,7 +91,7 @@ def destination(store: Store, choice: ModelChoice) -> Destination:
 
 @lru_cache(maxsize=8)
 def _relay(choice: ModelChoice, ca_file: str, minute: float) -> str:
-    from livectx.chat import ollama
+    from livectx.models import ollama
 
     return background.run(ollama.relay(providers.api_url(choice), choice.name, ca_file))
 

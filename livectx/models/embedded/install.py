@@ -11,8 +11,8 @@ import httpx
 from filelock import AsyncFileLock
 
 from livectx import network
-from livectx.chat import embedded
 from livectx.errors import ModelError
+from livectx.models import embedded
 
 Progress = Callable[[str, float], object]
 """Takes what is being done, and how much of the whole is done, from 0 to 1."""
@@ -102,7 +102,7 @@ async def _download_all(folder: Path, ca_file: str, progress: Progress) -> None:
 
 
 def _convert(parts: Path, target: Path) -> None:
-    from livectx.chat.embedded.convert import convert
+    from livectx.models.embedded.convert import convert
 
     for stale in parts.glob("*.gguf"):
         stale.unlink()

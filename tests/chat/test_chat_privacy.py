@@ -2,7 +2,7 @@
 
 import pytest
 
-from livectx.chat import providers
+from livectx.models import providers
 from livectx.store.settings import ModelChoice
 from tests.chatting import conversation, hosted, model, say, sent, until  # noqa: F401
 from tests.model_server import ModelServer, calls, echoes, says

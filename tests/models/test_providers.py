@@ -7,8 +7,8 @@ import ssl
 import pytest
 import trustme
 
-from livectx.chat import providers
 from livectx.errors import UsageError
+from livectx.models import providers
 from livectx.store.settings import ModelChoice
 from tests.chatting import conversation, say, sent
 from tests.model_server import DROP, Failure, ModelServer, calls, chunk, ending, says, tool_call

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from livectx.chat.transport import http_client
 from livectx.errors import ModelError
+from livectx.models.transport import http_client
 
 _USUAL_WINDOW = 4096
 

@@ -15,7 +15,7 @@ from livectx.store.database import VERSION
 
 @pytest.fixture(params=range(1, VERSION + 1), ids="format {}".format)
 def ws(request, home):
-    shutil.copytree(Path(__file__).parent / "stored" / str(request.param), home)
+    shutil.copytree(Path(__file__).parents[1] / "stored" / str(request.param), home)
     with closing(sqlite3.connect(home / "livectx.db")) as db:
         db.executescript((home / "livectx.sql").read_text("utf-8"))
     with Workspace(home) as workspace:

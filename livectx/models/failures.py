@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import httpx2
 from pydantic_ai import exceptions as library
 
-from livectx.chat.errors import NoToolsError, WindowError
 from livectx.errors import ModelError
+from livectx.models.errors import NoToolsError, WindowError
 
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|too long|too many tokens|maximum.{0,30}tokens", re.I

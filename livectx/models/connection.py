@@ -14,9 +14,9 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from livectx.chat import embedded, failures, ollama, providers
-from livectx.chat.transport import http_client
 from livectx.errors import LivectxError
+from livectx.models import embedded, failures, ollama, providers
+from livectx.models.transport import http_client
 from livectx.store.chat_records import Part
 from livectx.store.settings import ModelChoice
 
@@ -183,7 +183,7 @@ class Connection:
 
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-        from livectx.chat.compatible import CompatibleModel
+        from livectx.models.compatible import CompatibleModel
 
         provider = OpenAICompatibleProvider("compatible", **access)
         if self.choice.provider == "embedded":

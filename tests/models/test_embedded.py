@@ -10,10 +10,10 @@ import httpx
 import psutil
 import pytest
 
-from livectx.chat import embedded
-from livectx.chat.embedded import convert, server
-from livectx.chat.embedded.install import install
 from livectx.errors import ModelError
+from livectx.models import embedded
+from livectx.models.embedded import convert, server
+from livectx.models.embedded.install import install
 from tests.browser import ROOT
 from tests.chatting import embedded_model, until  # noqa: F401
 from tests.servers import Reply
@@ -145,7 +145,7 @@ def test_its_server_needs_the_key_listens_on_loopback_and_is_restarted(embedded_
 
 
 def test_its_server_ends_with_a_killed_parent(embedded_model):
-    code = "from livectx.chat.embedded import server; print(server.running().process.pid, flush=True); input()"
+    code = "from livectx.models.embedded import server; print(server.running().process.pid, flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:

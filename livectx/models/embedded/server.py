@@ -9,8 +9,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from livectx.chat import embedded
 from livectx.errors import ModelError
+from livectx.models import embedded
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from livectx import network
-from livectx.chat import embedded
 from livectx.errors import UsageError
+from livectx.models import embedded
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
 

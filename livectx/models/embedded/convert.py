@@ -9,7 +9,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from livectx.chat import embedded
+from livectx.models import embedded
 
 Weights = NDArray[np.float32]
 _Q8 = gguf.GGMLQuantizationType.Q8_0

@@ -1,0 +1,1 @@
+"""Contexts for other programs to call."""
