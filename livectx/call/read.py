@@ -20,6 +20,8 @@ class Data:
     text: str
     is_json: bool
     """True: `text` is minified JSON, and `data` its value. False: `data` is `text` itself."""
+    caveats: tuple[str, ...] = ()
+    """What the model must know of how the response was read, such as that rows were skipped."""
 
 
 NO_DATA = Data("", is_json=False)

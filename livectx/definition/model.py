@@ -66,6 +66,7 @@ class Context(Table, frozen=True):
     notes: str = ""
     prompt: str = DEFAULT_PROMPT
     process: str = DEFAULT_PROCESS
+    charset: str = ""
     read_as: Format = "auto"
     fail_if: str = ""
     compact: bool = False

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from livectx.errors import StorageError
 from livectx.store.disk import Folder, storage_error
 
-VERSION = 1
+VERSION = 2
 """The number of migrations. It is repeated here so that opening a current database need not import them."""
 
 

@@ -44,6 +44,8 @@ class Response(Struct, frozen=True):
     """With `[pages]`, how many were fetched; `text` is then their lists, joined as JSON."""
     more: bool = False
     """Paging stopped at its `max` while pages remained."""
+    caveats: tuple[str, ...] = ()
+    """What the model must know of how it was fetched or decoded."""
     variables: str = "{}"
     """The values that it was fetched for, as JSON."""
     replay_key: str = ""

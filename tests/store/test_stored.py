@@ -13,7 +13,7 @@ from livectx.costs.period import Filter
 from livectx.store.database import VERSION
 
 
-@pytest.fixture(params=range(1, VERSION + 1), ids="format {}".format)
+@pytest.fixture(params=range(1, VERSION), ids="format {}".format)
 def ws(request, home):
     shutil.copytree(Path(__file__).parents[1] / "stored" / str(request.param), home)
     with closing(sqlite3.connect(home / "livectx.db")) as db:

@@ -1,25 +1,9 @@
-"""The database's schema. A released migration never changes: append one, and raise `database.VERSION`."""
-
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+"""The first tables."""
 
 import sqlite_utils
 
-migrations = sqlite_utils.Migrations("livectx")
 
-
-def migrate(path: Path) -> None:
-    with closing(sqlite3.connect(path, timeout=120)) as connection:
-        db = sqlite_utils.Database(connection, execute_plugins=False)
-        db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-        db.enable_wal()
-        migrations.apply(db)
-        db.execute(f"PRAGMA user_version = {len(migrations.applied(db))}")
-
-
-@migrations()
-def m001_first_tables(db: sqlite_utils.Database) -> None:
+def upgrade(db: sqlite_utils.Database) -> None:
     for statement in (*_CALLS, *_CHATS, *_COSTS):
         db.execute(statement)
 

@@ -1,0 +1,13 @@
+"""What format 2 adds, by subject."""
+
+import sqlite_utils
+
+from livectx.store.migrations.format_2 import calls, chats, costs, drafts, secrets
+
+
+def upgrade(db: sqlite_utils.Database) -> None:
+    calls.upgrade(db)
+    chats.upgrade(db)
+    costs.upgrade(db)
+    drafts.upgrade(db)
+    secrets.upgrade(db)
