@@ -1,11 +1,13 @@
 """Cutting a result to a number of tokens, and telling the model and the person what was left out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from livectx.shrink import jsontext
 from livectx.shrink.compact import compact
+from livectx.shrink.fit.outcome import Fitted
+from livectx.shrink.fit.question import Question
 from livectx.shrink.prune import Pruner
 from livectx.shrink.tokens import count_tokens, first_tokens
 
@@ -15,24 +17,18 @@ _FULL = 0.98
 _TRIES = 16
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """A result as the model gets it. `notice` tells the person what was left out."""
-
-    text: str
-    tokens: int
-    truncated: bool = False
-    notice: str = ""
-
-
 def fit(
     text: str,
     max_tokens: int,
     *,
     is_json: bool,
+    question: Question | None = None,
+    handle: str = "",
     compacted: bool = False,
     tokens: int | None = None,
     note: str = "",
+    partial: bool = False,
+    plain: bool = False,
 ) -> Fitted:
     """`text` in at most `max_tokens` tokens (0: no limit), a notice of any cut included.
 
