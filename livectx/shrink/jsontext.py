@@ -1,7 +1,7 @@
-"""JSON text in and out, keeping key order, every digit of every number, and non-ASCII text as it is.
+"""JSON text in and out, keeping key order, every digit of every number, and non-ASCII text.
 
-msgspec does the work. It refuses two things that JSON allows, lone surrogates (APIs make them by cutting
-an emoji in half) and integers of thousands of digits, so those take the standard library's slower road.
+msgspec does the work. It refuses two things that JSON allows: lone surrogates, which APIs make by
+cutting an emoji in half, and integers of thousands of digits. The standard library handles those.
 """
 
 import json
@@ -11,14 +11,16 @@ from typing import Any, NoReturn
 
 import msgspec
 
+_OPENING = re.compile(r"\s*[{\[]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
+_DEPTH_STEPS = bytes.maketrans(b"[]", b"\x01\xff")  # +1 and -1, as signed bytes
 _LONGEST_INTEGER = 4000
 
 
 class Number:
-    """A JSON number that a Python float would not write back digit for digit, such as `1.10` or `1e400`."""
+    """A JSON number that a float would not write back digit for digit, such as `1.10`."""
 
     __slots__ = ("text",)
 
@@ -72,14 +74,12 @@ def dumps(value: Any) -> str:
         return _encoder.encode(value).decode()
     except UnicodeEncodeError:
         if isinstance(value, dict):
-            return (
-                "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
-            )
+            members = (f"{dumps(key)}:{dumps(item)}" for key, item in value.items())
+            return "{" + ",".join(members) + "}"
         if isinstance(value, list):
             return "[" + ",".join(map(dumps, value)) + "]"
-        return _SURROGATE.sub(
-            lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)
-        )
+        text = json.dumps(value, ensure_ascii=False)
+        return _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def minify(text: str) -> str:
@@ -87,6 +87,22 @@ def minify(text: str) -> str:
     if "\\" in text and ("\\u" in text or "\\/" in text):
         return dumps(loads(text))
     return msgspec.json.format(text, indent=-1)
+
+
+def starts_as_json(text: str) -> bool:
+    """Whether the text opens an object or an array. It may be cut off, or hold placeholders."""
+    return bool(_OPENING.match(text))
+
+
+def is_json(text: str) -> bool:
+    """Whether the text is one whole JSON object or array. A bare number or string is plain text."""
+    if not starts_as_json(text):
+        return False
+    try:
+        minify(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def pretty(text: str) -> str:
@@ -98,7 +114,7 @@ def pretty(text: str) -> str:
 
 
 def deeper_than(text: str, limit: int) -> bool:
-    """Whether the brackets of this JSON text nest more than `limit` deep, found without parsing it."""
+    """Whether this JSON text nests more than `limit` deep, found without parsing it."""
     data = text.encode()
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -106,5 +122,5 @@ def deeper_than(text: str, limit: int) -> bool:
     if marks.count(b"[") <= limit:
         return False
     brackets = b"".join(marks.split(b'"')[::2])
-    steps = memoryview(brackets.translate(bytes.maketrans(b"[]", b"\x01\xff"))).cast("b")
+    steps = memoryview(brackets.translate(_DEPTH_STEPS)).cast("b")
     return limit + 1 in accumulate(steps)
