@@ -1,6 +1,9 @@
 """Numbers as people read them."""
 
-import math
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+_WITHOUT_CENTS = ("KRW", "JPY")
 
 
 def size(count: float) -> str:
@@ -25,16 +28,26 @@ def duration(seconds: float) -> str:
 
 
 def money(usd: float | None, currency: str = "USD", rate: float = 1) -> str:
-    """`$0.0031`, or `4.29 KRW`: small amounts keep two significant digits. An unknown price never reads as zero."""
+    """`$0.175`, `$5.77` or `228 KRW`: three digits at least. An unknown price never reads as 0."""
     if usd is None:
         return "unknown"
-    amount = usd if currency == "USD" else usd * rate
-    decimals = (
-        0
-        if abs(amount) >= 1000 or not amount
-        else min(max(2, 1 - math.floor(math.log10(abs(amount)))), 8)
-    )
-    number = f"{abs(amount):,.{decimals}f}"
-    return ("-" if amount < 0 else "") + (
-        f"${number}" if currency == "USD" else f"{number} {currency}"
-    )
+    converted = usd if currency == "USD" else usd * rate
+    amount = Decimal(f"{abs(converted):.12g}")
+    whole = currency in _WITHOUT_CENTS or amount >= 1000 or not amount
+    least_decimals = 0 if whole else 2
+    step = Decimal(10) ** min(amount.adjusted() - 2, -least_decimals)
+    rounded = ((amount / step).to_integral_value(ROUND_HALF_UP) * step).normalize()
+    decimals = max(len(f"{rounded:f}".partition(".")[2]), least_decimals)
+    number = f"{rounded:,.{decimals}f}"
+    sign = "-" if converted < 0 else ""
+    return f"{sign}${number}" if currency == "USD" else f"{sign}{number} {currency}"
+
+
+class Money(NamedTuple):
+    """Writes amounts of US dollars in one currency. `ws.costs.money` is the one in Settings."""
+
+    currency: str = "USD"
+    rate: float = 1
+
+    def __call__(self, usd: float | None) -> str:
+        return money(usd, self.currency, self.rate)

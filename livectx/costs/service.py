@@ -11,6 +11,7 @@ from livectx.costs.period import Filter, Period
 from livectx.models.prices import charge
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
+from livectx.units import Money
 
 if TYPE_CHECKING:
     from livectx.costs.forecast import Assumptions, Forecast
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
 class Costs:
     def __init__(self, store: Store, is_relayed: Callable[[ModelChoice], bool]) -> None:
         self._store, self._is_relayed = store, is_relayed
+
+    @property
+    def money(self) -> Money:
+        """Writes an amount of US dollars in the currency that Settings names."""
+        settings = self._store.settings.get()
+        currency = settings.currency.upper()
+        return Money(currency, 1 if currency == "USD" else settings.currency_rate)
 
     def price_per_token(self) -> float | None:
         """USD per input token of the model in Settings; None if unknown."""

@@ -1,0 +1,104 @@
+"""Recording a request to a model, at the price that it had."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from livectx.store import Store
+
+REST = ""
+"""The `context_id` of what no context accounts for: the conversation and the answer."""
+
+_INSERT = """
+    INSERT INTO model_usage (
+        at, chat_id, turn, reply_id, caller, model, estimated, context_id, mode, input_tokens,
+        output_tokens, cached_tokens, description_tokens, history_tokens, cost, opens_message)
+    VALUES (
+        :at, :chat_id, :turn, :reply_id, :caller, :model, :estimated, :context_id, :mode, :input,
+        :output, :cached, :description, :history, :cost,
+        :turn NOT NULL AND NOT EXISTS (
+            SELECT 1 FROM model_usage
+            WHERE chat_id = :chat_id AND turn = :turn AND reply_id = :reply_id
+                AND context_id = :context_id AND mode = :mode))"""
+
+
+class Share(NamedTuple):
+    """What one context added to a request, by livectx's own count."""
+
+    context_id: str
+    mode: str
+    tokens: int
+    """Its description and its results."""
+    description_tokens: int = 0
+    """The part of `tokens` that is its tool schema in Pull, or its Prompt and Notes in Push."""
+
+
+def record_usage(
+    store: Store,
+    *,
+    model: str,
+    caller: str,
+    chat_id: str | None = None,
+    turn: int | None = None,
+    reply_id: str = "",
+    input_tokens: int,
+    output_tokens: int,
+    cached_tokens: int = 0,
+    estimated: bool = False,
+    cost: float | None,
+    input_cost: float | None,
+    shares: Sequence[Share] = (),
+    history_tokens: int = 0,
+) -> None:
+    """Store one request, as a row for each context's share of its input and one for the rest.
+
+    `model` is `provider:name`. `cost` is the whole request's in USD and `input_cost` the part of
+    it that the input took; each is None if unknown. `history_tokens` are those of the earlier
+    questions and answers. The requests of one `reply_id` count as one message.
+    """
+    # Shares are counted with our tokenizer and the whole with the model's, so they could exceed it.
+    counted = max(sum(share.tokens for share in shares), input_tokens, 1)
+    rows = []
+    tokens_left = input_tokens
+    cost_left = cost
+    for share in shares:
+        tokens = share.tokens * input_tokens // counted
+        tokens_left -= tokens
+        share_cost = None
+        if input_cost is not None:
+            share_cost = input_cost * tokens / max(input_tokens, 1)
+        if cost_left is not None:
+            share_cost = min(share_cost or 0, cost_left)
+            cost_left -= share_cost
+        rows.append(
+            {
+                "context_id": share.context_id,
+                "mode": share.mode,
+                "input": tokens,
+                "description": share.description_tokens,
+                "cost": share_cost,
+            }
+        )
+    rows.append(
+        {
+            "context_id": REST,
+            "mode": "",
+            "input": tokens_left,
+            "output": output_tokens,
+            "cached": cached_tokens,
+            "history": min(history_tokens, tokens_left),
+            "cost": cost_left,
+        }
+    )
+    request = {
+        "at": time.time(),
+        "chat_id": chat_id,
+        "turn": turn,
+        "reply_id": reply_id,
+        "caller": caller,
+        "model": model,
+        "estimated": estimated,
+    }
+    defaults = dict.fromkeys(("output", "cached", "description", "history"), 0)
+    with store.db.write() as connection:
+        connection.executemany(_INSERT, [request | defaults | row for row in rows])
