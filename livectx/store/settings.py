@@ -1,5 +1,6 @@
 """`settings.toml`."""
 
+import re
 from typing import Annotated, Any
 
 import msgspec
@@ -9,6 +10,7 @@ from livectx.errors import StorageError, UsageError
 from livectx.store.disk import Folder, Watched, toml_file
 
 _FILE = "settings.toml"
+_CURRENCY_CODE = "^[A-Za-z]{3}$"
 
 
 class ModelChoice(Struct, frozen=True, omit_defaults=True):
@@ -26,7 +28,7 @@ class ModelChoice(Struct, frozen=True, omit_defaults=True):
 class Settings(Struct, frozen=True, omit_defaults=True):
     model: ModelChoice = ModelChoice()
     ca_file: str = ""
-    currency: Annotated[str, Meta(pattern="^[A-Za-z]{3}$")] = "USD"
+    currency: Annotated[str, Meta(pattern=_CURRENCY_CODE)] = "USD"
     currency_rate: Annotated[float, Meta(gt=0)] = 1
     """How much of `currency` one US dollar buys."""
     store_bodies: bool = True
@@ -47,14 +49,29 @@ class SettingsFile:
         return self._file.get() or _DEFAULTS
 
     def update(self, **changes: Any) -> None:
-        """Change the named fields of `Settings`, and leave the rest of the file as it is."""
-        values = msgspec.to_builtins(changes)
+        """Change the named fields of `Settings`, and no more of the file. None resets a field."""
+        values = {
+            name: value for name, value in msgspec.to_builtins(changes).items() if value is not None
+        }
         try:
             msgspec.convert(values, Settings)
         except msgspec.ValidationError as error:
             raise UsageError(f"That setting is not valid: {error}.") from None
         with self._folder.editing(_FILE) as table:
             table.update(values)
+            for name in changes.keys() - values.keys():
+                table.pop(name, None)
+
+    def set_currency(self, code: str, rate: float | None) -> None:
+        """Show costs in this currency, of which one US dollar buys `rate`. No code means USD."""
+        code = code.strip().upper() or "USD"
+        if not re.fullmatch(_CURRENCY_CODE, code):
+            raise UsageError("A currency is a code of three letters, such as KRW or EUR.")
+        if code == "USD":
+            rate = 1
+        elif not rate:
+            raise UsageError(f"Enter how many {code} one US dollar buys.")
+        self.update(currency=code, currency_rate=rate)
 
     def _parse(self, data: bytes) -> Settings:
         try:

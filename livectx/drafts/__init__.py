@@ -1,0 +1,1 @@
+"""Unsaved work on a context, kept in the workspace until it is saved or discarded."""

@@ -1,0 +1,40 @@
+"""All that depends on Streamlit's own markup, which can change with any of its releases.
+
+A widget's key can ask for a style. One that starts with "code" holds code, "row" is a line of a
+list, "footer" stays at the foot of the window, and "unseen" takes no room.
+"""
+
+MAIN = '[data-testid="stMainBlockContainer"]'
+BOTTOM = '[data-testid="stBottomBlockContainer"]'
+CHAT_INPUT = '[data-testid="stChatInputTextArea"]'
+
+STYLE = """<style>
+[class*="st-key-code"] textarea, [class*="st-key-code"] input {
+  font-family: "Source Code Pro", monospace; font-size: 0.87rem;
+}
+[data-testid="stMarkdownContainer"] { word-break: keep-all; overflow-wrap: anywhere; }
+[class*="st-key-row"] button > div { justify-content: flex-start; text-align: left; }
+[class*="st-key-row"] button p span { font-size: 0.8em !important; opacity: 0.7; }
+[data-testid="stCode"] .token.string { color: light-dark(#166534, #86d9a0) !important; }
+[data-testid="stCode"] .token.property { color: light-dark(#075985, #7cc7f0) !important; }
+div:has(> .st-key-footer) {
+  position: sticky; bottom: 0; z-index: 5; padding: 0.6rem 0;
+  background: light-dark(#ffffff, #11171a); border-top: 1px solid #8884;
+}
+div:has(> [class*="st-key-unseen"]) { display: none; }
+</style>"""
+
+# After the first click, another button may stand under the pointer: the next call's Approve, or
+# Check all for Stop.
+NO_DOUBLE_CLICKS = """
+window.oneClick ??= (event) => {
+  const onButton = event.target.closest('[data-testid="stButton"]');
+  if (onButton && event.detail > 1) event.stopImmediatePropagation();
+};
+window.addEventListener("click", window.oneClick, true);
+"""
+
+
+def keyed(prefix: str) -> str:
+    """The selector of the widgets and containers whose key starts with `prefix`."""
+    return f'[class*="st-key-{prefix}"]'
