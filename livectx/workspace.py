@@ -295,7 +295,8 @@ class Workspace:
     def trust(self, ca_file: str) -> None:
         """Trust this CA file besides the system's certificates; empty for none."""
         if ca_file := ca_file.strip().strip('"'):
-            ca_file = str(Path(ca_file).expanduser().resolve())
+            # Unlike Path.expanduser, this leaves the ~name of an unknown user as it is.
+            ca_file = os.path.realpath(os.path.expanduser(ca_file))  # noqa: PTH111
             network.ssl_context(ca_file)
         self.settings.update(ca_file=ca_file)
 

@@ -27,9 +27,17 @@ def following(key: str, value: object) -> dict[str, Any]:
 
     It shows `value` at first and whenever `value` changes, and otherwise keeps what was typed.
     """
-    followed = st.session_state.setdefault("widgets.followed", {})
-    if key not in st.session_state or followed.get(key) != value:
-        st.session_state[key] = followed[key] = value
+    state = st.session_state
+    last_drawn = state.setdefault("widgets.following", {})
+    if key in state and key in last_drawn:
+        old_value, old_text = last_drawn[key]
+        # A save changes `value` after the input is drawn, so the next edit arrives with that news.
+        just_edited = state[key] != old_text
+        if value != old_value and not just_edited:
+            state[key] = value
+    else:
+        state[key] = value
+    last_drawn[key] = (value, state[key])
     return _kept(key)
 
 
