@@ -3,9 +3,9 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
+from typing import Protocol
 
 import httpx
 
@@ -46,6 +46,16 @@ def origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
+class RequestCount(Protocol):
+    """Counts a call's requests toward its price and caps."""
+
+    async def reserve(self) -> None:
+        """Count a request that is about to be sent. Raises RefusedError if a cap has no room."""
+
+    def release(self) -> None:
+        """Take back the latest reservation: its request was not sent."""
+
+
 class Fetcher:
     def __init__(self, connections: Connections, ca_file: str, mask: Mask, seconds: float) -> None:
         self._connections, self._ca_file = connections, ca_file
@@ -54,8 +64,8 @@ class Fetcher:
         self._room = MAX_BYTES
         self._cookies: httpx.Cookies | None = None
 
-    async def fetch(self, request: Request, count: Callable[[int], None]) -> Received:
-        """`count(1)` precedes each request to the endpoint, and may refuse it. `count(-1)` follows one not sent."""
+    async def fetch(self, request: Request, count: RequestCount | None = None) -> Received:
+        """The response after retries and redirects. `count` sees each request to the endpoint."""
         attempt, received = 0, None
         while True:
             pause = _FIRST_PAUSE * 2**attempt
@@ -78,7 +88,7 @@ class Fetcher:
             attempt += 1
             await asyncio.sleep(pause)
 
-    async def _follow(self, request: Request, count: Callable[[int], None]) -> Received:
+    async def _follow(self, request: Request, count: RequestCount | None) -> Received:
         method, url, headers, body = (
             request.method,
             parse_url(request.url),
@@ -87,13 +97,14 @@ class Fetcher:
         )
         endpoint = origin(url)
         for _ in range(REDIRECTS + 1):
-            if is_endpoint := origin(url) == endpoint:
-                count(1)
+            is_endpoint = origin(url) == endpoint
+            if count and is_endpoint:
+                await count.reserve()
             try:
                 received = await self._send(build(method, url, headers, body), cookies=is_endpoint)
             except NotSent:
-                if is_endpoint:
-                    count(-1)
+                if count and is_endpoint:
+                    count.release()
                 raise
             response = received.response
             if not response.has_redirect_location:

@@ -105,9 +105,7 @@ async def _ask(client: Client, fetcher: Fetcher, *, in_body: bool) -> tuple[int,
             f"Basic {basic_credentials(quote_plus(client.id), quote_plus(client.secret))}"
         )
     try:
-        received = await fetcher.fetch(
-            Request("POST", client.token_url, headers, urlencode(form)), count=lambda _: None
-        )
+        received = await fetcher.fetch(Request("POST", client.token_url, headers, urlencode(form)))
     except CallError as error:
         raise CallError(f"Sign-in failed. {error}") from None
     try:

@@ -56,6 +56,23 @@ class _Call:
     reserved: int = 0
 
 
+@dataclass
+class _Count:
+    call: _Call
+    store: Store
+
+    async def reserve(self) -> None:
+        call, context = self.call, self.call.context
+        is_capped = context.max_calls_per_day or context.max_calls_per_month
+        if is_capped and call.result.requests == call.reserved:
+            self.store.log.reserve(context)
+            call.reserved += 1
+        call.result.requests += 1
+
+    def release(self) -> None:
+        self.call.result.requests -= 1
+
+
 class Pipeline:
     """Its coroutines run on `livectx.background`'s loop."""
 
@@ -158,14 +175,6 @@ class Pipeline:
     async def _live(self, call: _Call, request: Request) -> None:
         context, result = call.context, call.result
 
-        def count(requests: int) -> None:
-            if result.requests + requests > call.reserved and (
-                context.max_calls_per_day or context.max_calls_per_month
-            ):
-                self._store.log.reserve(context)
-                call.reserved += 1
-            result.requests += requests
-
         if credentials := re.fullmatch(r"Basic (\S+)", request.headers.get("Authorization", "")):
             call.mask.add("BASIC_AUTH", credentials[1])
         fetcher = Fetcher(
@@ -174,10 +183,16 @@ class Pipeline:
             call.mask,
             context.timeout_seconds,
         )
+        count = _Count(call, self._store)
         source = Source(
-            context, call.values, call.secrets, fetcher, self._tokens, self._engine, count, result
+            context, call.values, call.secrets, fetcher, self._tokens, self._engine, count
         )
-        await self._finish(call, _labelled(await source.get(request), call))
+        try:
+            response = await source.get(request)
+        finally:
+            result.status, result.raw_bytes = source.status, source.size
+            result.response = source.response
+        await self._finish(call, _labelled(response, call))
 
     async def _through_cache(self, call: _Call, request: Request) -> None:
         context, result = call.context, call.result

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from livectx.call import process
 from livectx.call.bind import assign
 from livectx.call.decode import check_status, decode
 from livectx.call.escaping import Filling, percent_once
-from livectx.call.fetch import Fetcher, origin, parse_url
+from livectx.call.fetch import Fetcher, RequestCount, origin, parse_url
 from livectx.call.javascript import Engine
 from livectx.call.mask import unmask
 from livectx.call.oauth import TOKEN, Client, Tokens
@@ -26,7 +25,7 @@ from livectx.definition.values import as_text
 from livectx.definition.variables import all_inputs, request_holes
 from livectx.errors import CallError
 from livectx.shrink import jsontext
-from livectx.store.records import Request, Response, Result
+from livectx.store.records import Request, Response
 
 _PLAIN_PATH = re.compile(r"data((?:\??\.[\w$]+)*)(?:\s*(?:\?\?|\|\|)\s*\[\])?;?")
 
@@ -49,9 +48,11 @@ class Source:
     fetcher: Fetcher
     tokens: Tokens
     engine: Engine
-    count: Callable[[int], None]
-    result: Result
-    """Takes each status and response as it arrives, so that a failed call can show them."""
+    count: RequestCount
+    status: int | None = None
+    size: int = 0
+    response: Response | None = None
+    """With `status` and `size`, the latest that arrived, for a failed call to show."""
     token: str = ""
     address: httpx.URL | None = None
     """Where the latest response came from, after redirects."""
@@ -85,15 +86,15 @@ class Source:
         else:
             received = await self.fetcher.fetch(request, self.count)
         self.address = received.response.request.url
-        self.result.status, self.result.raw_bytes = (
+        self.status, self.size = (
             received.response.status_code,
             len(received.body),
         )
-        self.result.response = await process.offloaded(
+        self.response = await process.offloaded(
             len(received.body), decode, received, self.fetcher.mask
         )
-        check_status(self.result.response)
-        return self.result.response
+        check_status(self.response)
+        return self.response
 
     async def _pages(self, first: Request, pages: Pages) -> Response:
         request, values = first, self.values

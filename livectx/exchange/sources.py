@@ -93,9 +93,7 @@ async def download(url: str, ca_file: str) -> tuple[bytes, str]:
     connections = Connections()
     try:
         async with asyncio.timeout(_SECONDS):
-            received = await Fetcher(connections, ca_file, Mask({}), _SECONDS).fetch(
-                request, count=lambda _: None
-            )
+            received = await Fetcher(connections, ca_file, Mask({}), _SECONDS).fetch(request)
     except TimeoutError:
         raise CallError(f"The document did not arrive within {_SECONDS} seconds.") from None
     finally:
