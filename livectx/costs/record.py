@@ -2,9 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from livectx.store import Store
+
+if TYPE_CHECKING:
+    from livectx.models import Usage
 
 REST = ""
 """The `context_id` of what no context accounts for: the conversation and the answer."""
@@ -35,38 +38,31 @@ class Share(NamedTuple):
 
 def record_usage(
     store: Store,
+    usage: "Usage",
     *,
-    model: str,
     caller: str,
     chat_id: str | None = None,
     turn: int | None = None,
     reply_id: str = "",
-    input_tokens: int,
-    output_tokens: int,
-    cached_tokens: int = 0,
-    estimated: bool = False,
-    cost: float | None,
-    input_cost: float | None,
     shares: Sequence[Share] = (),
     history_tokens: int = 0,
 ) -> None:
     """Store one request, as a row for each context's share of its input and one for the rest.
 
-    `model` is `provider:name`. `cost` is the whole request's in USD and `input_cost` the part of
-    it that the input took; each is None if unknown. `history_tokens` are those of the earlier
-    questions and answers. The requests of one `reply_id` count as one message.
+    `history_tokens` are those of the earlier questions and answers. The requests of one
+    `reply_id` count as one message.
     """
     # Shares are counted with our tokenizer and the whole with the model's, so they could exceed it.
-    counted = max(sum(share.tokens for share in shares), input_tokens, 1)
+    counted = max(sum(share.tokens for share in shares), usage.input_tokens, 1)
     rows = []
-    tokens_left = input_tokens
-    cost_left = cost
+    tokens_left = usage.input_tokens
+    cost_left = usage.cost
     for share in shares:
-        tokens = share.tokens * input_tokens // counted
+        tokens = share.tokens * usage.input_tokens // counted
         tokens_left -= tokens
         share_cost = None
-        if input_cost is not None:
-            share_cost = input_cost * tokens / max(input_tokens, 1)
+        if usage.input_cost is not None:
+            share_cost = usage.input_cost * tokens / max(usage.input_tokens, 1)
         if cost_left is not None:
             share_cost = min(share_cost or 0, cost_left)
             cost_left -= share_cost
@@ -84,8 +80,8 @@ def record_usage(
             "context_id": REST,
             "mode": "",
             "input": tokens_left,
-            "output": output_tokens,
-            "cached": cached_tokens,
+            "output": usage.output_tokens,
+            "cached": usage.cached_tokens,
             "history": min(history_tokens, tokens_left),
             "cost": cost_left,
         }
@@ -96,8 +92,8 @@ def record_usage(
         "turn": turn,
         "reply_id": reply_id,
         "caller": caller,
-        "model": model,
-        "estimated": estimated,
+        "model": usage.model,
+        "estimated": usage.estimated,
     }
     defaults = dict.fromkeys(("output", "cached", "description", "history"), 0)
     with store.db.write() as connection:

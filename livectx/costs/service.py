@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from livectx.costs import export
 from livectx.costs.period import Filter, Period
+from livectx.costs.record import record_usage
 from livectx.models.prices import charge
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
@@ -16,6 +17,7 @@ from livectx.units import Money
 if TYPE_CHECKING:
     from livectx.costs.forecast import Assumptions, Forecast
     from livectx.costs.report import Books, Report
+    from livectx.models import Usage
 
 
 class Costs:
@@ -28,6 +30,10 @@ class Costs:
         settings = self._store.settings.get()
         currency = settings.currency.upper()
         return Money(currency, 1 if currency == "USD" else settings.currency_rate)
+
+    def record(self, usage: "Usage", caller: str) -> None:
+        """Log a request to a model that belongs to no conversation."""
+        record_usage(self._store, usage, caller=caller)
 
     def price_per_token(self) -> float | None:
         """USD per input token of the model in Settings; None if unknown."""
