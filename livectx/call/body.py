@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from livectx.call.escaping import Filling
+from livectx.call.escaping import TemplateValues
 from livectx.definition import Context
 from livectx.definition.body_kind import body_kind, charset_of
 from livectx.definition.template import MARK, Hole, Secret, Template, parse
@@ -26,28 +26,28 @@ _XML_ESCAPES |= {code: f"&#{code};" for code in b"\t\n\r"}
 _CDATA = re.compile(r"(<!\[CDATA\[.*?\]\]>)", re.DOTALL)
 
 
-def render_body(context: Context, filling: Filling) -> str:
+def render_body(context: Context, values: TemplateValues) -> str:
     if not context.body.strip():
         return ""
     template = parse(context.body)
     kind = body_kind(context)
     if (charset := charset_of(context.header("Content-Type"))) != "utf-8":
-        filling = replace(filling, charset=charset)
+        values = replace(values, charset=charset)
         _check_charset("The body", template.skeleton, charset)
         for hole in template.holes:
-            _check_charset(hole.name, filling.text(hole), charset)
+            _check_charset(hole.name, values.text(hole), charset)
     if not template.holes:
         return template.skeleton
     if kind == "json":
-        return _json(template, filling)
+        return _json(template, values)
     if kind == "form":
-        return "&".join(filling.pairs(template, template.skeleton.strip(), filling.percent))
+        return "&".join(values.pairs(template, template.skeleton.strip(), values.percent))
     if kind == "xml":
-        return _xml(template, filling)
+        return _xml(template, values)
     boundary = re.search(r'boundary="?([^";]+)', context.header("Content-Type"))
 
     def plain(hole: Hole) -> str:
-        text = filling.text(hole)
+        text = values.text(hole)
         if boundary and f"--{boundary[1]}" in text:
             raise ArgumentError(f"{hole.name} holds the body's multipart boundary.")
         return text
@@ -64,15 +64,15 @@ def _check_charset(name: str, text: str, charset: str) -> None:
         ) from None
 
 
-def _json(template: Template, filling: Filling) -> str:
+def _json(template: Template, values: TemplateValues) -> str:
     def in_string(hole: Hole) -> str:
-        return filling.text(hole, lambda text: json.dumps(text, ensure_ascii=False)[1:-1])
+        return values.text(hole, lambda text: json.dumps(text, ensure_ascii=False)[1:-1])
 
     def as_value(hole: Hole) -> str:
         return (
             f'"{in_string(hole)}"'
             if isinstance(hole, Secret)
-            else jsontext.dumps(filling.values[hole.name])
+            else jsontext.dumps(values.by_name[hole.name])
         )
 
     kept: list[str] = []
@@ -84,7 +84,7 @@ def _json(template: Template, filling: Filling) -> str:
             skip_comma = False
             continue
         skip_comma = False
-        if following.strip() != ":" and filling.is_unset(template.whole(word.strip('"'))):
+        if following.strip() != ":" and values.is_unset(template.whole(word.strip('"'))):
             if kept and kept[-1].strip() == ":":
                 del kept[-2:]
             if kept and kept[-1].strip() == ",":
@@ -100,9 +100,9 @@ def _json(template: Template, filling: Filling) -> str:
     return "".join(kept)
 
 
-def _xml(template: Template, filling: Filling) -> str:
+def _xml(template: Template, values: TemplateValues) -> str:
     def escaped(hole: Hole) -> str:
-        text = filling.text(hole)
+        text = values.text(hole)
         if _NOT_IN_XML.search(text):
             raise ArgumentError(f"{hole.name} holds a control character, which XML cannot carry.")
         return text.translate(_XML_ESCAPES)

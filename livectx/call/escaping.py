@@ -26,10 +26,10 @@ def url_literal(text: str, charset: str) -> str:
 
 
 @dataclass(frozen=True)
-class Filling:
+class TemplateValues:
     """What goes into the holes of a context's templates."""
 
-    values: Mapping[str, Any]
+    by_name: Mapping[str, Any]
     variables: Mapping[str, Variable]
     secrets: Mapping[str, str] | None
     """None writes `${NAME}` for each secret, which gives the request as it is shown."""
@@ -39,7 +39,7 @@ class Filling:
         return quote(text, safe="", encoding=self.charset)
 
     def is_unset(self, hole: Hole | None) -> bool:
-        return isinstance(hole, Slot) and hole.name not in self.values
+        return isinstance(hole, Slot) and hole.name not in self.by_name
 
     def text(self, hole: Hole, escape: Escape = str, secret: Escape | None = None) -> str:
         if isinstance(hole, Secret):
@@ -48,7 +48,7 @@ class Filling:
                 if self.secrets is None
                 else (secret or escape)(self.secrets[hole.name])
             )
-        value = self.values.get(hole.name, "")
+        value = self.by_name.get(hole.name, "")
         if not isinstance(value, list):
             return escape(as_text(value))
         separator = self.variables[hole.name].separator or ","
@@ -70,7 +70,7 @@ class Filling:
             whole = template.whole(value if equals else key)
             if self.is_unset(whole) or self.is_unset(template.whole(key)):
                 continue
-            items = self.values[whole.name] if isinstance(whole, Slot) else None
+            items = self.by_name[whole.name] if isinstance(whole, Slot) else None
             if (
                 whole
                 and isinstance(items, list)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote_plus, urlencode
 
-from livectx.call.escaping import Filling
+from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
 from livectx.call.request import basic_credentials, fill_plain, render_url
 from livectx.definition import Auth
@@ -30,7 +30,7 @@ class Client:
     scope: str
 
     @classmethod
-    def of(cls, auth: Auth, filling: Filling) -> "Client":
+    def of(cls, auth: Auth, filling: TemplateValues) -> "Client":
         texts = (
             fill_plain(text, filling).strip()
             for text in (auth.client_id, auth.client_secret, auth.scope)

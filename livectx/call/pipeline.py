@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from livectx.call import process
 from livectx.call.bind import bind
-from livectx.call.escaping import Filling
+from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
 from livectx.call.javascript import Engine
 from livectx.call.mask import Mask
@@ -163,7 +163,7 @@ class Pipeline:
                 f"`livectx secret set {missing[0]}`, or as LIVECTX_SECRET_{missing[0]} in the environment."
             )
         request = (
-            render(context, Filling(call.values, context.variables, call.secrets))
+            render(context, TemplateValues(call.values, context.variables, call.secrets))
             if _signs_in(context)
             else shown
         )
@@ -290,7 +290,7 @@ def _signs_in(context: Context) -> bool:
 
 
 def _shown(context: Context, values: dict[str, Any]) -> Request:
-    request = render(context, Filling(values, context.variables, None))
+    request = render(context, TemplateValues(values, context.variables, None))
     if context.auth and context.auth.type == "oauth2":
         return replace(
             request, headers=request.headers | {"Authorization": f"Bearer ***{TOKEN}***"}

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from livectx.call.body import render_body
-from livectx.call.escaping import Filling
+from livectx.call.escaping import TemplateValues
 from livectx.definition import Context, Variable
 from livectx.definition.address import Address, split
 from livectx.definition.body_kind import CONTENT_TYPES, body_kind
@@ -20,63 +20,63 @@ _LONGEST_URL = 65_000
 _NOT_THE_AUTHORS = ("accept-encoding", "connection", "content-length", "transfer-encoding")
 
 
-def render(context: Context, filling: Filling) -> Request:
+def render(context: Context, values: TemplateValues) -> Request:
     address = split(context.url)
-    headers = _headers(context, filling)
-    body = render_body(context, filling)
+    headers = _headers(context, values)
+    body = render_body(context, values)
     if body and not context.header("Content-Type"):
         headers["Content-Type"] = CONTENT_TYPES[body_kind(context)]
     if context.auth and context.auth.type == "basic":
         user, password = (
-            fill_plain(context.auth.user, filling),
-            fill_plain(context.auth.password, filling),
+            fill_plain(context.auth.user, values),
+            fill_plain(context.auth.password, values),
         )
-        headers["Authorization"] = _basic(user, password, filling)
+        headers["Authorization"] = _basic(user, password, values)
     elif address.user and not context.header("Authorization"):
         user, _, password = address.user.partition(":")
         user, password = (
-            unquote(filling.in_url(address.template, piece)) for piece in (user, password)
+            unquote(values.in_url(address.template, piece)) for piece in (user, password)
         )
-        headers["Authorization"] = _basic(user, password, filling)
-    return Request(context.method, render_url(address, filling), headers, body)
+        headers["Authorization"] = _basic(user, password, values)
+    return Request(context.method, render_url(address, values), headers, body)
 
 
-def fill_plain(text: str, filling: Filling) -> str:
+def fill_plain(text: str, values: TemplateValues) -> str:
     template = parse(text)
-    return template.fill(template.skeleton, filling.text)
+    return template.fill(template.skeleton, values.text)
 
 
 def basic_credentials(user: str, password: str) -> str:
     return base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
-def _basic(user: str, password: str, filling: Filling) -> str:
+def _basic(user: str, password: str, values: TemplateValues) -> str:
     return (
         f"Basic <{user}:{password}>"
-        if filling.secrets is None
+        if values.secrets is None
         else f"Basic {basic_credentials(user, password)}"
     )
 
 
-def render_url(address: Address, filling: Filling) -> str:
-    query = "&".join(filling.pairs(address.template, address.query)) if address.query else ""
-    url = _origin(address, filling) + _path(address, filling) + (f"?{query}" if query else "")
+def render_url(address: Address, values: TemplateValues) -> str:
+    query = "&".join(values.pairs(address.template, address.query)) if address.query else ""
+    url = _origin(address, values) + _path(address, values) + (f"?{query}" if query else "")
     if len(url) > _LONGEST_URL:
         longest = max(
-            filling.values, key=lambda name: len(str(filling.values[name])), default="The URL"
+            values.by_name, key=lambda name: len(str(values.by_name[name])), default="The URL"
         )
         raise ArgumentError(f"{longest} is too long for a URL. Send it in the body of a POST.")
     return url
 
 
-def _origin(address: Address, filling: Filling) -> str:
+def _origin(address: Address, values: TemplateValues) -> str:
     def fill(hole: Hole) -> str:
-        text = filling.text(hole)
+        text = values.text(hole)
         if isinstance(hole, Secret):
             return text.rstrip("/") if address.path else text
         if (
-            filling.variables.get(hole.name, Variable()).enum
-            or filling.is_unset(hole)
+            values.variables.get(hole.name, Variable()).enum
+            or values.is_unset(hole)
             or _LABEL.fullmatch(text)
         ):
             return text
@@ -87,10 +87,10 @@ def _origin(address: Address, filling: Filling) -> str:
     return address.template.fill(address.origin, fill).replace("://.", "://")
 
 
-def _path(address: Address, filling: Filling) -> str:
+def _path(address: Address, values: TemplateValues) -> str:
     template, segments = address.template, []
     for piece in address.path.split("/"):
-        text = filling.in_url(template, piece)
+        text = values.in_url(template, piece)
         slots = [hole for hole in template.holes_in(piece) if isinstance(hole, Slot)]
         if slots and not text and all(slot.optional for slot in slots):
             continue
@@ -102,16 +102,16 @@ def _path(address: Address, filling: Filling) -> str:
     return "/".join(segments)
 
 
-def _headers(context: Context, filling: Filling) -> dict[str, str]:
+def _headers(context: Context, values: TemplateValues) -> dict[str, str]:
     headers = {}
     for name, text in context.headers.items():
         template = parse(text)
-        if name.lower() in _NOT_THE_AUTHORS or filling.is_unset(template.whole(template.skeleton)):
+        if name.lower() in _NOT_THE_AUTHORS or values.is_unset(template.whole(template.skeleton)):
             continue
-        filled = template.fill(template.skeleton, filling.text)
+        filled = template.fill(template.skeleton, values.text)
         value = filled.strip(" \t")
         for hole in template.holes:
-            part = filling.text(hole)
+            part = values.text(hole)
             if _NOT_IN_HEADER.search(part):
                 raise ArgumentError(
                     f"{hole.name} holds a line break or a control character, which no header can."

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from livectx.call import process
 from livectx.call.bind import assign
 from livectx.call.decode import check_status, decode
-from livectx.call.escaping import Filling, percent_once
+from livectx.call.escaping import TemplateValues, percent_once
 from livectx.call.fetch import Fetcher, RequestCount, origin, parse_url
 from livectx.call.javascript import Engine
 from livectx.call.mask import unmask
@@ -74,7 +74,7 @@ class Source:
     async def _one(self, request: Request) -> Response:
         auth = self.context.auth
         if auth and auth.type == "oauth2":
-            client = Client.of(auth, Filling({}, {}, self.secrets))
+            client = Client.of(auth, TemplateValues({}, {}, self.secrets))
             for rejected in (False, True):
                 self.token = await self.tokens.get(
                     client, self.fetcher, self.token if rejected else ""
@@ -112,7 +112,7 @@ class Source:
             if pages.variable:
                 values = self._with_cursor(values, pages.variable, following)
                 request = render(
-                    self.context, Filling(values, self.context.variables, self.secrets)
+                    self.context, TemplateValues(values, self.context.variables, self.secrets)
                 )
             else:
                 request = replace(first, url=self._link(first, as_text(following)))
@@ -179,7 +179,7 @@ class Source:
                 f"The next page is at {url.scheme}://{url.netloc.decode()}, not at the API's own origin."
             )
         # An API that is careful with keys leaves them out of its links.
-        address, filling = split(self.context.url), Filling({}, {}, self.secrets)
+        address, filling = split(self.context.url), TemplateValues({}, {}, self.secrets)
         keys = [
             filling.in_url(address.template, piece)
             for piece in (address.query or "").split("&")

@@ -102,7 +102,7 @@ class Context(Table, frozen=True):
         return self.process.strip().rstrip(";") not in ("", DEFAULT_PROCESS)
 
     @property
-    def shaping(self) -> int:
+    def fingerprint(self) -> int:
         """A digest of the keys that decide how large a result is."""
         keys = (self.url, self.body, self.pages, self.read_as, self.process, self.compact)
         return zlib.crc32(repr((keys, self.max_tokens)).encode())

@@ -11,7 +11,7 @@ from pprint import pformat
 from typing import Any, Literal
 
 from livectx.call import Pipeline, Request
-from livectx.call.escaping import Filling, percent_once
+from livectx.call.escaping import TemplateValues, percent_once
 from livectx.call.oauth import TOKEN
 from livectx.call.request import fill_plain, render_url
 from livectx.definition import Context, Input, inputs, secret_names
@@ -65,7 +65,7 @@ async def as_curl(
 
     lines, headers = [], dict(request.headers)
     if (auth := marked.auth) and auth.type == "oauth2":
-        shown = Filling({}, {}, None)
+        shown = TemplateValues({}, {}, None)
         client = f"{fill_plain(auth.client_id, shown)}:{fill_plain(auth.client_secret, shown)}"
         scope = (
             f" --data-urlencode {quoted('scope=' + fill_plain(auth.scope, shown))}"

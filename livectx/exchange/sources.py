@@ -83,13 +83,13 @@ def read_file(path: Path) -> bytes:
 
 async def download(url: str, ca_file: str) -> tuple[bytes, str]:
     """The document, and its address after redirects. A call's rules for proxies, redirects and size hold."""
-    from livectx.call.escaping import Filling
+    from livectx.call.escaping import TemplateValues
     from livectx.call.fetch import Fetcher
     from livectx.call.mask import Mask
     from livectx.call.request import render
     from livectx.call.transport import Connections
 
-    request = render(Context("Import", escape(url.strip())), Filling({}, {}, {}))
+    request = render(Context("Import", escape(url.strip())), TemplateValues({}, {}, {}))
     connections = Connections()
     try:
         async with asyncio.timeout(_SECONDS):

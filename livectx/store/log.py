@@ -52,7 +52,7 @@ def _counts(
         "now": time.time(),
         "requests": requests,
         "tokens": tokens,
-        "shaping": None if tokens is None else context.shaping,
+        "shaping": None if tokens is None else context.fingerprint,
         "digest": digest,
         "unsaved": False,
     }
@@ -105,7 +105,7 @@ class Log:
             else None
         )
         if (
-            saved and saved.shaping != context.shaping
+            saved and saved.fingerprint != context.fingerprint
         ):  # a test of unsaved changes, whose size is not the context's
             counts |= {"tokens": None, "shaping": None, "unsaved": True}
         with self._db.write() as connection:
@@ -128,7 +128,7 @@ class Log:
 
     def usual_sizes(self, contexts: Iterable[Context]) -> dict[str, UsualSize]:
         """What each context has lately delivered per call, by id, if that is known for its definition as it is now."""
-        shapings = {context.id: context.shaping for context in contexts}
+        shapings = {context.id: context.fingerprint for context in contexts}
         with self._db.read() as connection:
             rows = connection.execute(
                 "SELECT id, usual_tokens, shaping, reshaped FROM contexts WHERE shaping NOT NULL"

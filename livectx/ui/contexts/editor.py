@@ -103,7 +103,7 @@ def _save(ws: Workspace, editing: state.Editing, overwrite: bool = False) -> Non
             editing.result
             and editing.result.ok
             and editing.tested
-            and editing.tested.shaping == draft.shaping
+            and editing.tested.fingerprint == draft.fingerprint
         ):
             ws.expect_size(saved, editing.result.tokens)
     except LivectxError as error:
