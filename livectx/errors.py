@@ -22,7 +22,16 @@ class UsageError(LivectxError):
 
 
 class DefinitionError(UsageError):
-    """A context's definition is not valid."""
+    """A context's definition is not valid.
+
+    `path` leads to the key at fault, as in `("variables", "days", "default")`, if there is one.
+    `problem` says what is wrong without naming that key, for a form that has its own labels.
+    """
+
+    def __init__(self, message: str, path: tuple[str, ...] = (), problem: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+        self.problem = problem or message
 
 
 class NotFoundError(UsageError):

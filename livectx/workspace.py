@@ -130,9 +130,8 @@ class Workspace:
             if contexts is None
             else list(map(self.get, contexts))
         )
-        return [
-            tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(chosen)
-        ]
+        offered = tools(chosen, among=self.contexts())
+        return [tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in offered]
 
     def secret_uses(self) -> list[SecretUse]:
         """Every secret that is set or that a context needs, by name."""
@@ -178,11 +177,7 @@ class Workspace:
 
     def call_tool(self, name: str, arguments: Arguments = None, *, message: str = "") -> Result:
         """Call the context behind a name from `tool_schemas`, with the arguments that the model gave."""
-        contexts = self.contexts()
-        for tool in (
-            *tools([context for context in contexts if context.mode == "pull"]),
-            *tools(contexts),
-        ):
+        for tool in tools(self.contexts()):
             if tool.name == name:
                 return self.call(tool.context, tool.arguments(_mapping(arguments)), message=message)
         raise UsageError(f"No context has the tool name '{name}'.")

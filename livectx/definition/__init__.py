@@ -2,6 +2,7 @@
 
 from livectx.definition.files import dumps, loads, to_table
 from livectx.definition.model import Auth, Check, Context, Pages, Variable
+from livectx.definition.tool_names import tool_name
 from livectx.definition.validation import from_table
 from livectx.definition.variables import Input, inputs, secret_names
 
@@ -18,4 +19,5 @@ __all__ = [
     "loads",
     "secret_names",
     "to_table",
+    "tool_name",
 ]

@@ -1,19 +1,24 @@
-"""The pieces of a URL template, and the rule that a variable cannot choose where a request goes."""
+"""The pieces of a URL template, and the rule that a variable cannot choose the server."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 from livectx.definition.model import Variable
+from livectx.definition.tables import KeyPath, key_error
 from livectx.definition.template import MARK, Hole, Secret, Slot, Template, parse
 from livectx.errors import DefinitionError
 
 URL = re.compile(
-    r"(?P<scheme>[^/?#]*://)?(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?"
+    r"(?P<scheme>[^/?#]*://)?"
+    r"(?:(?P<user>[^/?#]*)@)?"
+    r"(?P<host>[^/?#]*)"
+    r"(?P<path>[^?#]*)"
+    r"(?:\?(?P<query>[^#]*))?"
 )
-# Anyone can register a name under these, so they are no fixed parent: co.kr, com.au, ...
-_REGISTRY = re.compile(r"(ac|co|com|edu|go|gov|ne|net|or|org|pe|re)\.[a-z]{2}")
+_ANY_LABEL = "\x00"
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,8 @@ class Address:
 
 
 def _written(hole: Hole) -> str:
-    return ("$" if isinstance(hole, Secret) else "") + f"{{{hole.name}}}"
+    prefix = "$" if isinstance(hole, Secret) else ""
+    return f"{prefix}{{{hole.name}}}"
 
 
 @lru_cache(maxsize=4096)
@@ -49,31 +55,40 @@ def split(url: str) -> Address:
     )
 
 
-def check(url: str, variables: Mapping[str, Variable], key: str = "url") -> None:
+def check(url: str, variables: Mapping[str, Variable], path: KeyPath = ("url",)) -> None:
     address = split(url)
     if not re.match(r"https?://[^:]|\x00", address.origin, re.IGNORECASE):
-        raise DefinitionError(f"{key} must start with https:// or http:// and a host name.")
+        raise key_error(path, "A URL must start with https:// or http:// and a host name.")
     if re.search(r"[\r\n\t]", address.template.skeleton):
-        raise DefinitionError(f"{key} holds a line break or a tab. Write it on one line.")
+        raise key_error(path, "The URL holds a line break or a tab. Write it on one line.")
     for mark in MARK.finditer(address.origin):
         hole = address.template.holes[int(mark[1])]
         if not isinstance(hole, Slot) or variables.get(hole.name, Variable()).enum:
             continue
-        if "://" not in address.origin[: mark.start()] or not _under_fixed_parent(
-            address.origin[mark.end() :]
-        ):
+        is_after_scheme = "://" in address.origin[: mark.start()]
+        if not (is_after_scheme and _has_one_owner(address.origin[mark.end() :])):
             raise DefinitionError(
-                f"{{{hole.name}}} would let its value choose the server. In the host, a variable may fill one label "
-                f"under a fixed domain, as in {{lang}}.wikipedia.org. Otherwise list its allowed values as its enum, "
-                f"or put a / before it."
+                f"{{{hole.name}}} would let its value choose the server. In the host, a variable "
+                "may fill one label under a domain with one owner, as in {lang}.wikipedia.org. "
+                "Otherwise list its allowed values as its enum, or put a / before it.",
+                path,
             )
 
 
-def _under_fixed_parent(rest: str) -> bool:
+def _has_one_owner(rest: str) -> bool:
+    """Whether the labels after a variable's own end in a registered domain, written out."""
     labels = rest.partition(":")[0].lower().rstrip(".").split(".")[1:]
-    needed = 3 if _REGISTRY.fullmatch(".".join(labels[-2:])) else 2
-    return (
-        len(labels) >= needed
-        and "\x00" not in "".join(labels[-needed:])
-        and labels[-1][:1].isalpha()
-    )
+    parent = ".".join(labels)
+    if not labels or not labels[-1][:1].isalpha():
+        return False
+    # A label is put in front, since a rule such as `*.compute.amazonaws.com` needs one to match.
+    registered = _public_suffixes().privatesuffix(f"{_ANY_LABEL}.{parent}")
+    return bool(registered) and "\x00" not in registered
+
+
+@cache
+def _public_suffixes() -> Any:
+    """The suffixes under which anyone can get a name, such as co.uk and github.io."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(only_icann=False)

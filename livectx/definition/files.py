@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from livectx.definition.model import UNWRITTEN, Context
+from livectx.definition.tool_names import keep_tool_name
 from livectx.definition.validation import as_written, from_table
 from livectx.errors import DefinitionError
 from livectx.shrink.jsontext import Number
@@ -77,14 +78,22 @@ def _number(value: Number) -> Any:
 
 
 def dumps(context: Context, previous: str = "") -> str:
-    """The file's text. What has not changed since `previous` stays as it was written, comments included."""
+    """The file's text. What is unchanged since `previous` stays as written, comments included.
+
+    After a rename, the text gains the `tool_name` that the context had.
+    """
     import tomlkit
 
     text = _plain_lines(previous)
+    old_table = {}
+    if text:
+        before = as_written(read_toml(text), of=context)
+        old_table = to_table(before)
+        context = keep_tool_name(before, context)
     table = to_table(context)
     try:
         document = tomlkit.parse(text)
-        _update(document, to_table(as_written(read_toml(text))) if text else {}, table)
+        _update(document, old_table, table)
         written = tomlkit.dumps(document)
         written.encode()
     except (tomlkit.exceptions.TOMLKitError, UnicodeEncodeError) as error:

@@ -1,4 +1,4 @@
-"""The fields of a definition, with their defaults. Build one with `from_table` or `loads`, which check it."""
+"""The fields of a definition and their defaults. `from_table` and `loads` build a checked one."""
 
 import unicodedata
 import zlib
@@ -13,6 +13,7 @@ DEFAULT_PROCESS = "return JSON.stringify(data)"
 Mode = Literal["push", "pull"]
 Format = Literal["auto", "text", "xml", "csv", "html"]
 VariableType = Literal["string", "integer", "number", "boolean", "array", "object"]
+Escape = Literal["backslash", "double", "none"]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 
@@ -30,6 +31,8 @@ class Variable(Table, frozen=True):
     items: VariableType | None = None
     separator: str = ""
     compute: str = ""
+    pattern: str = ""
+    escape: Escape | None = None
 
 
 class Auth(Table, frozen=True):
@@ -64,6 +67,7 @@ class Context(Table, frozen=True):
     method: Literal["GET", "POST"] = "GET"
     body: str = ""
     notes: str = ""
+    tool_name: str = ""
     prompt: str = DEFAULT_PROMPT
     process: str = DEFAULT_PROCESS
     charset: str = ""
@@ -109,9 +113,10 @@ class Context(Table, frozen=True):
 
     def header(self, name: str) -> str:
         """The template of a header, in any letter case; empty if there is none."""
-        return next(
-            (value for key, value in self.headers.items() if key.lower() == name.lower()), ""
-        )
+        for key, value in self.headers.items():
+            if key.lower() == name.lower():
+                return value
+        return ""
 
 
 UNWRITTEN = ("id", "revision", "pasted")
@@ -120,6 +125,5 @@ UNWRITTEN = ("id", "revision", "pasted")
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What two names share if they differ only in case, spacing or Unicode form."""
-    return " ".join(
-        unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split()
-    )
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(unicodedata.normalize("NFKC", folded).split())

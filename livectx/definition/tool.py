@@ -1,16 +1,15 @@
 """A context as a tool: a name and a JSON schema that every provider accepts."""
 
-import hashlib
 import json
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from livectx.definition.keys import free_name
-from livectx.definition.model import Context, name_key
+from livectx.definition.model import Context
+from livectx.definition.patterns import anchored
+from livectx.definition.tool_names import distinct_names, spells
 from livectx.definition.values import as_text
 from livectx.definition.variables import Input, inputs
 from livectx.shrink import jsontext
@@ -25,7 +24,7 @@ class Tool:
     description: str
     schema: dict[str, Any]
     aliases: dict[str, str]
-    """The variable behind each parameter that had to be renamed, since providers take only ASCII names."""
+    """The variable behind each renamed parameter. Providers take only ASCII names."""
 
     def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The model's arguments under the variables' own names."""
@@ -39,27 +38,14 @@ class Tool:
         return {"name": self.name, "description": self.description, "input_schema": self.schema}
 
 
-def tools(contexts: Sequence[Context]) -> list[Tool]:
-    """A tool for each context. A name gains a digest if it lost letters, or would be the same as another."""
-    slugs = [_slug(context.name) for context in contexts]
-    counts = Counter(slugs)
+def tools(contexts: Sequence[Context], among: Sequence[Context] = ()) -> list[Tool]:
+    """A tool for each context, under a name that no other of them has, nor any other in `among`."""
+    ids = {context.id for context in contexts}
+    others = [context for context in among if context.id not in ids]
     made = []
-    for context, slug in zip(contexts, slugs, strict=True):
-        whole = (
-            slug[:1].isalpha()
-            and len(slug) <= 64
-            and not any(c.isalnum() for c in _foreign(context.name))
-        )
-        name = slug
-        if not whole or counts[slug] > 1:
-            digest = hashlib.sha256(name_key(context.name).encode()).hexdigest()[:8]
-            name = (
-                f"{slug if slug[:1].isalpha() else f'context_{slug}'}"[:55].rstrip("_")
-                + f"_{digest}"
-            )
-        notes = context.notes.strip()
-        description = (notes if whole else f"{context.name}: {notes}") if notes else context.name
-        made.append(Tool(context, name, description, *_schema(inputs(context))))
+    for context, name in zip(contexts, distinct_names([*contexts, *others]), strict=False):
+        schema, aliases = _parameters(inputs(context))
+        made.append(Tool(context, name, _description(context, name), schema, aliases))
     return made
 
 
@@ -67,18 +53,21 @@ def tool(context: Context) -> Tool:
     return tools([context])[0]
 
 
-def _foreign(name: str) -> str:
-    return re.sub(r"[\x00-\x7f]", "", unicodedata.normalize("NFKD", name))
+def _description(context: Context, tool_name: str) -> str:
+    """The notes, after the context's name unless the tool's name says it already."""
+    notes = context.notes.strip()
+    if not notes:
+        return context.name
+    if spells(tool_name, context.name):
+        return notes
+    return f"{context.name}: {notes}"
 
 
-def _slug(name: str) -> str:
-    letters = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", name).lower())
-    return "_".join(re.findall(r"[a-z0-9]+", letters))
-
-
-def _schema(variables: list[Input]) -> tuple[dict[str, Any], dict[str, str]]:
+def _parameters(variables: list[Input]) -> tuple[dict[str, Any], dict[str, str]]:
     names = {item.name for item in variables}
-    properties, aliases, required = {}, {}, []
+    properties = {}
+    aliases = {}
+    required = []
     for number, item in enumerate(variables, 1):
         name = item.name
         if not _PARAMETER.fullmatch(name):
@@ -88,7 +77,9 @@ def _schema(variables: list[Input]) -> tuple[dict[str, Any], dict[str, str]]:
         if item.required:
             required.append(name)
     schema: dict[str, Any] = {"type": "object", "properties": properties}
-    return schema | ({"required": required} if required else {}), aliases
+    if required:
+        schema["required"] = required
+    return schema, aliases
 
 
 def _property(item: Input, *, renamed: bool) -> dict[str, Any]:
@@ -101,8 +92,18 @@ def _property(item: Input, *, renamed: bool) -> dict[str, Any]:
             element["items"] = {}
     if spec.enum:
         element["enum"] = json.loads(jsontext.dumps(spec.enum))
-    words = [item.name] if renamed else []
-    words += [item.description.strip().rstrip(".")] if item.description.strip() else []
-    words += [f"For example: {as_text(spec.example)}"] if spec.example is not None else []
-    words += [f"Default: {as_text(spec.default)}"] if spec.default is not None else []
-    return schema | ({"description": ". ".join(words)} if words else {})
+    if spec.pattern:
+        element["pattern"] = anchored(spec.pattern)
+
+    sentences = []
+    if renamed:
+        sentences.append(item.name)
+    if item.description.strip():
+        sentences.append(item.description.strip().rstrip("."))
+    if spec.example is not None:
+        sentences.append(f"For example: {as_text(spec.example)}")
+    if spec.default is not None:
+        sentences.append(f"Default: {as_text(spec.default)}")
+    if sentences:
+        schema["description"] = ". ".join(sentences)
+    return schema

@@ -3,214 +3,205 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from livectx.definition import address
+from livectx.definition import address, patterns, tool_names
 from livectx.definition.keys import lift_keys
-from livectx.definition.model import UNWRITTEN, Auth, Check, Context, Pages, Table, Variable
-from livectx.definition.template import Slot
+from livectx.definition.model import UNWRITTEN, Auth, Check, Context, Pages, Variable
+from livectx.definition.tables import KeyPath, as_table, build, key_error
+from livectx.definition.template import Slot, parse
 from livectx.definition.values import as_text, convert
-from livectx.definition.variables import all_inputs, auth_holes
+from livectx.definition.variables import all_inputs
 from livectx.errors import ArgumentError, DefinitionError
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_CASES = {
-    "mode": str.lower,
-    "method": str.upper,
-    "read_as": str.lower,
-    "type": str.lower,
-    "items": str.lower,
-}
-_PLAIN_WORDS = {
-    "`str`": "text",
-    "`int`": "a whole number",
-    "`float`": "a number",
-    "`bool`": "true or false",
-}
-_PLAIN_WORDS |= {
-    "`object`": "a table",
-    "`object | null`": "a table",
-    "`array`": "a list",
-    "Object missing": "Missing",
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_AUTH_KEYS = {
+    "basic": ("user", "password"),
+    "oauth2": ("token_url", "client_id", "client_secret", "scope"),
 }
 
 
 def from_table(table: Mapping[str, Any], of: Context | None = None) -> Context:
-    """A checked context from the keys of a definition file. Pasted keys become secrets (see `Context.pasted`).
+    """A checked context from the keys of a definition file.
 
-    `of` is the context that this one is an edit of.
+    Pasted keys become secrets (see `Context.pasted`). `of` is the context that this is an edit of.
     """
-    return lift_keys(as_written(table, of))[0]
+    context, _ = lift_keys(as_written(table, of))
+    return context
 
 
 def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
     """A checked context, with any pasted keys still in its templates."""
-    fields = {
-        key: value
-        for key, value in table.items()
-        if key not in ("auth", "pages", "variables", "checks")
-    }
+    fields = dict(table)
     fields["headers"] = _headers(table.get("headers", {}))
     fields["variables"] = {
         unicodedata.normalize("NFC", name): _variable(name, spec)
-        for name, spec in _table(table.get("variables", {}), "variables").items()
+        for name, spec in as_table(table.get("variables", {}), ("variables",)).items()
     }
-    if not isinstance(checks := table.get("checks", []), list):
-        raise DefinitionError(
-            "checks must be a list: write [[checks]], with two brackets, above each one."
-        )
-    fields["checks"] = [_build(Check, check, "[[checks]]") for check in checks]
+    fields["checks"] = _checks(table.get("checks", []))
     for key, kind in (("auth", Auth), ("pages", Pages)):
-        if table.get(key):
-            fields[key] = _build(kind, table[key], f"[{key}]")
-    context: Context = _build(Context, fields, "")
+        fields[key] = build(kind, table[key], (key,)) if table.get(key) else None
+    context = build(Context, fields)
     context = replace(
         context,
         name=unicodedata.normalize("NFC", " ".join(context.name.split())),
         url=context.url.strip(),
+        tool_name=context.tool_name.strip(),
+        charset=context.charset.strip(),
     )
-    _check(context)
-    return replace(context, **{key: getattr(of, key) for key in UNWRITTEN}) if of else context
+    _check_names(context)
+    _check_templates(context)
+    address.check(context.url, context.variables)
+    if context.charset:
+        _check_charset(context.charset)
+    if context.pages:
+        _check_pages(context, context.pages)
+    if context.auth:
+        _check_auth(context, context.auth)
+    if of is None:
+        return context
+    return replace(context, **{key: getattr(of, key) for key in UNWRITTEN})
 
 
-def _table(value: Any, where: str) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise DefinitionError(f"{where} must be a table.")
-    return value
-
-
-def _build(kind: type[Table], value: Any, where: str) -> Any:
-    fields = dict(_table(value, where))
-    place = f" in {where}" if where else ""
-    known = [key for key in kind.__struct_fields__ if key not in UNWRITTEN]
-    for key, item in fields.items():
-        if key not in known:
-            raise DefinitionError(f"Unknown key '{key}'{place}. {_advice(key, known)}")
-        if key in _CASES and kind is not Pages and isinstance(item, str):
-            fields[key] = _CASES[key](item.strip())
-    try:
-        return msgspec.convert(fields, kind, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, path = str(error).partition(" - at `$.")
-        key = path.rstrip("`")
-        if problem.startswith("Invalid enum"):
-            hint = get_type_hints(kind)[key]
-            choices = get_args(get_args(hint)[0]) or get_args(hint)
-            raise DefinitionError(f"{key}{place} must be one of: {', '.join(choices)}.") from None
-        for code, words in _PLAIN_WORDS.items():
-            problem = problem.replace(code, words)
-        raise DefinitionError(
-            f"{key or 'The definition'}{place}: {problem[0].lower()}{problem[1:]}."
-        ) from None
-
-
-def _advice(key: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
-    if key in Context.__struct_fields__ and key not in UNWRITTEN:
-        return "Move it above the first [table] of the file."
-    near = get_close_matches(key.lower(), known, n=1, cutoff=0.5)
-    return f"Did you mean '{near[0]}'?" if near else f"The keys are: {', '.join(known)}."
+def _checks(tables: Any) -> list[Check]:
+    if not isinstance(tables, list):
+        raise key_error(("checks",), "Write [[checks]], with two brackets, above each one.")
+    return [build(Check, table, ("checks",)) for table in tables]
 
 
 def _headers(table: Any) -> dict[str, str]:
+    path = ("headers",)
     headers: dict[str, str] = {}
-    for written, value in _table(table, "headers").items():
+    for written, value in as_table(table, path).items():
         name = written.strip()
         if not _HEADER_NAME.fullmatch(name):
             raise DefinitionError(
-                "A header's name may hold only ASCII letters, digits and dashes, as in X-API-Key."
+                "A header's name may hold only ASCII letters, digits and dashes, as in X-API-Key.",
+                path,
             )
-        if name in Context.__struct_fields__ and name not in (*UNWRITTEN, "auth"):
+        if name in Context.__struct_fields__ and name not in (*UNWRITTEN, "auth", "charset"):
             raise DefinitionError(
-                f"'{name}' stands among the headers. Move it above [headers] or, if it is a header, "
-                f"write it as '{name.title()}'."
+                f"'{name}' stands among the headers. Move it above [headers] or, "
+                f"if it is a header, write it as '{name.title()}'.",
+                path,
             )
         if name.lower() in map(str.lower, headers):
-            raise DefinitionError(f"The header {name} is given twice.")
+            raise DefinitionError(f"The header {name} is given twice.", path)
         if isinstance(value, Mapping | list):
-            raise DefinitionError(f"The header {name} must be text.")
-        headers[name] = (
-            value.isoformat() if hasattr(value, "isoformat") else as_text(value)
-        ).strip()
+            raise DefinitionError(f"The header {name} must be text.", path)
+        text = value.isoformat() if hasattr(value, "isoformat") else as_text(value)
+        headers[name] = text.strip()
     return headers
 
 
 def _variable(name: str, table: Any) -> Variable:
+    path = ("variables", name)
     if not name.isidentifier():
         raise DefinitionError(
-            f"'{name}' cannot name a variable. Use letters, digits and underscores."
+            f"'{name}' cannot name a variable. Use letters, digits and underscores.", path
         )
-    spec: Variable = _build(Variable, table, f"[variables.{name}]")
-    try:
-        element = (
-            Variable(type=spec.items or "string")
-            if spec.type == "array"
-            else Variable(type=spec.type)
-        )
-        spec = replace(
-            spec,
-            enum=[convert(f"Each enum value of {name}", element, value) for value in spec.enum],
-        )
-        given = {
-            key: value
-            for key in ("default", "example")
-            if (value := getattr(spec, key)) is not None
-        }
-        return replace(
-            spec,
-            **{key: convert(f"The {key} of {name}", spec, value) for key, value in given.items()},
-        )
-    except ArgumentError as error:
-        raise DefinitionError(str(error)) from None
+    spec = build(Variable, table, path)
+    if spec.pattern:
+        _check_pattern(spec.pattern, (*path, "pattern"))
+
+    def converted(key: str, kind: Variable, value: Any) -> Any:
+        subject = "Each enum value" if key == "enum" else f"The {key}"
+        try:
+            return convert(f"{subject} of {name}", kind, value)
+        except ArgumentError as error:
+            raise DefinitionError(str(error), (*path, key)) from None
+
+    element_type = (spec.items or "string") if spec.type == "array" else spec.type
+    element = Variable(type=element_type, pattern=spec.pattern)
+    spec = replace(spec, enum=[converted("enum", element, value) for value in spec.enum])
+    if spec.default is not None:
+        spec = replace(spec, default=converted("default", spec, spec.default))
+    if spec.example is not None:
+        spec = replace(spec, example=converted("example", spec, spec.example))
+    return spec
 
 
-def _check(context: Context) -> None:
-    if (
-        not context.name
-        or len(context.name) > 200
-        or re.search(r"[\x00-\x1f\x7f-\x9f]", context.name)
-    ):
-        raise DefinitionError("A context needs a name, of at most 200 printable characters.")
-    address.check(context.url, context.variables)
-    names = [item.name for item in all_inputs(context)]
-    if context.pages and context.pages.variable and context.pages.variable not in names:
-        cursor = context.pages.variable
+def _check_pattern(pattern: str, path: KeyPath) -> None:
+    reason = patterns.syntax_error(pattern)
+    if reason:
+        raise key_error(path, f"This is not a regular expression: {reason}.")
+
+
+def _check_names(context: Context) -> None:
+    if not 0 < len(context.name) <= 200 or _CONTROL_CHARACTER.search(context.name):
         raise DefinitionError(
-            f"[pages] names the variable {cursor}, but no template holds {{{cursor}?}}."
+            "A context needs a name, of at most 200 printable characters.", ("name",)
         )
-    if context.pages and not (context.pages.items.strip() and context.pages.next.strip()):
-        raise DefinitionError("[pages] needs both items and next.")
-    if auth := context.auth:
-        _check_auth(context, auth)
+    if context.tool_name == tool_names.RESERVED:
+        raise key_error(("tool_name",), f"{tool_names.RESERVED} is livectx's own tool.")
+    if context.tool_name and not tool_names.VALID.fullmatch(context.tool_name):
+        raise key_error(
+            ("tool_name",),
+            "Use up to 64 ASCII letters, digits, underscores and dashes, and start with a letter.",
+        )
+
+
+def _check_templates(context: Context) -> None:
+    _holds_variable(context.url, ("url",))
+    _holds_variable(context.body, ("body",))
+    for text in context.headers.values():
+        _holds_variable(text, ("headers",))
+
+
+def _holds_variable(text: str, path: KeyPath) -> bool:
+    """Raises DefinitionError, with `path`, if the template is not valid."""
+    try:
+        return any(isinstance(hole, Slot) for hole in parse(text).holes)
+    except DefinitionError as error:
+        raise DefinitionError(str(error), path) from None
+
+
+def _check_charset(charset: str) -> None:
+    from w3lib.encoding import resolve_encoding
+
+    try:
+        # This also refuses the codecs that are no text encodings, such as base64.
+        b"a".decode(resolve_encoding(charset) or charset, errors="replace")
+    except (LookupError, ValueError):
+        problem = f"'{charset}' is not a known charset. Examples: utf-8, euc-kr, windows-1252."
+        raise key_error(("charset",), problem) from None
+
+
+def _check_pages(context: Context, pages: Pages) -> None:
+    cursor = pages.variable
+    if cursor and cursor not in [item.name for item in all_inputs(context)]:
+        raise key_error(("pages", "variable"), f"No URL, header or body holds {{{cursor}?}}.")
+    for key in ("items", "next"):
+        if not getattr(pages, key).strip():
+            raise key_error(("pages", key), "Paging needs this expression.")
 
 
 def _check_auth(context: Context, auth: Auth) -> None:
-    fields = {
-        "basic": ("user", "password"),
-        "oauth2": ("token_url", "client_id", "client_secret", "scope"),
-    }
-    for key in auth.__struct_fields__[1:]:
-        if getattr(auth, key) and key not in fields[auth.type]:
-            raise DefinitionError(
-                f"[auth] of type {auth.type} takes {', '.join(fields[auth.type])}, not {key}."
+    allowed = _AUTH_KEYS[auth.type]
+    for key in auth.__struct_fields__:
+        path = ("auth", key)
+        text = getattr(auth, key)
+        if text and key not in ("type", *allowed):
+            raise key_error(path, f"A sign-in of type {auth.type} takes {', '.join(allowed)}.")
+        if _holds_variable(text, path):
+            raise key_error(
+                path,
+                "This can hold secrets, such as ${PASSWORD}, but no variables. "
+                "Write a brace as \\{.",
             )
     if auth.type == "basic" and not (auth.user or auth.password):
-        raise DefinitionError("[auth] of type basic needs a user and a password.")
+        raise key_error(("auth", "user"), "A Basic sign-in needs a user and a password.")
     if auth.type == "oauth2":
-        if not (auth.token_url and auth.client_id and auth.client_secret):
-            raise DefinitionError(
-                "[auth] of type oauth2 needs token_url, client_id and client_secret."
-            )
-        address.check(auth.token_url.strip(), {}, "token_url")
-    if any(isinstance(hole, Slot) for hole in auth_holes(context)):
-        raise DefinitionError(
-            "[auth] can hold secrets, such as ${PASSWORD}, but no variables. Write a brace as \\{."
-        )
+        for key in ("token_url", "client_id", "client_secret"):
+            if not getattr(auth, key):
+                raise key_error(("auth", key), "An OAuth 2 sign-in needs this.")
+        address.check(auth.token_url.strip(), {}, ("auth", "token_url"))
     if context.header("Authorization"):
         raise DefinitionError(
-            "Both [auth] and an Authorization header are given. Remove one of them."
+            "Both [auth] and an Authorization header are given. Remove one of them.",
+            ("auth",),
+            "Both a sign-in and an Authorization header are given. Remove one of them.",
         )

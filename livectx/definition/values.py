@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from livectx.definition.model import Variable, VariableType
+from livectx.definition.patterns import matches
 from livectx.errors import ArgumentError
 from livectx.shrink import jsontext
 
@@ -30,12 +31,19 @@ def convert(name: str, variable: Variable, value: Any) -> Any:
     converted = _typed(name, variable.type, value)
     if variable.type == "array" and variable.items:
         converted = [_typed(f"each item of {name}", variable.items, item) for item in converted]
-    if variable.enum:
-        for item in converted if variable.type == "array" else [converted]:
-            if item not in variable.enum:
-                allowed = ", ".join(map(as_text, variable.enum[:50]))
-                raise ArgumentError(f"{name} must be one of: {allowed}. It was {_quoted(item)}.")
+    for item in converted if variable.type == "array" else [converted]:
+        _check_allowed(name, variable, item)
     return converted
+
+
+def _check_allowed(name: str, variable: Variable, value: Any) -> None:
+    if variable.enum and value not in variable.enum:
+        allowed = ", ".join(map(as_text, variable.enum[:50]))
+        raise ArgumentError(f"{name} must be one of: {allowed}. It was {_quoted(value)}.")
+    if variable.pattern and not matches(variable.pattern, as_text(value)):
+        raise ArgumentError(
+            f"{name} must match the pattern {variable.pattern}. It was {_quoted(value)}."
+        )
 
 
 def _typed(name: str, kind: VariableType, value: Any) -> Any:
