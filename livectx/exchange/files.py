@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from livectx.call.mask import SHORTEST, Mask
+from livectx.call.mask import Mask
 from livectx.definition import Context, dumps, from_table, secret_names, to_table
 from livectx.definition.files import read_toml
 from livectx.errors import DefinitionError
@@ -42,10 +42,8 @@ def _numbered(number: int, table: dict[str, Any]) -> Context:
 
 def shareable(context: Context, held: Mapping[str, str]) -> Context:
     """The context without the value of any secret, even one that was typed into its path, Notes or function."""
-    secrets = {
-        name: value for name, value in {**held, **context.pasted}.items() if len(value) >= SHORTEST
-    }
-    mask = Mask(secrets)
+    secrets = {**held, **context.pasted}
+    mask = Mask.for_writing(secrets)
 
     def cleaned(value: Any, *, is_template: bool) -> Any:
         if isinstance(value, dict):

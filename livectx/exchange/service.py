@@ -123,7 +123,11 @@ class Exchange:
                 f"This names a secret that you already hold: {'; '.join(map(str, found.exposures))}. "
                 "Nothing was imported. If that is what you want, add --allow-secrets."
             )
-        return save_all(self._store, contexts)
+        saved = save_all(self._store, contexts)
+        if allow_secrets:
+            for context in saved:
+                self._store.secrets.allow_context(context)
+        return saved
 
     # Out. No value of a secret is in any of it.
 

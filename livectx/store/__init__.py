@@ -17,9 +17,10 @@ class Store:
         self.home = home
         folder = Folder(home)
         self.db = Database(folder)
-        self.secrets = Secrets(folder)
+        self.secrets = Secrets(folder, lambda: self.contexts.all())
         self.settings = SettingsFile(folder)
-        self.contexts = Contexts(folder, self.db, self.secrets)
+        self.contexts: Contexts = Contexts(folder, self.db, self.secrets)
+        self.secrets.bind_earlier_secrets()
         self.bodies = Bodies(self.db, self.settings)
         self.cache = Cache(self.db)
         self.log = Log(self.db, self.bodies, self.contexts)

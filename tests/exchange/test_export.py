@@ -52,7 +52,7 @@ def tables(workspace):
 def test_several_contexts_import_back_unchanged_and_without_their_secrets(cli, ws, other):
     ws.add(**FULL)
     text = cli("export", *(context.name for context in ws.contexts())).stdout
-    assert (KEY in text, "${PASSWORD}" in text) == (False, True)
+    assert (KEY in text, "_PASSWORD}" in text) == (False, True)
     other.exchange.add(other.exchange.read(text).contexts)
     assert (tables(other), other.secrets.sources()) == (tables(ws), {})
 

@@ -104,7 +104,7 @@ def _url_template(request: CurlRequest) -> str:
         if not (name := found["twice"] or found["angled"] or (request.globs and found["once"])):
             return found[0].replace("{", "\\{")
         lead = found["lead"] or ""
-        if is_credential(found["field"] or "", "a long value") or is_credential(name, "short"):
+        if is_credential(found["field"] or "") or is_credential(name, "short"):
             return f"{lead}${{{secret_name(name)}}}"
         slot = f"{{{variable_name(name)}}}"
         return (

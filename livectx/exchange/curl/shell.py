@@ -120,7 +120,7 @@ def _dialect(text: str) -> str:
 
 
 def _is_key(name: str) -> bool:
-    return is_credential(name, "a long value")
+    return is_credential(name) or name.upper().endswith("KEY")
 
 
 class _Reader:
