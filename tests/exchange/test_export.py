@@ -95,7 +95,7 @@ def test_no_form_holds_a_key_wherever_it_was_typed(ws):
     ]
     texts += [exchange.as_schema(["By hand"], "openai"), exchange.as_mcp_config(["By hand"])]
     assert not [text for text in texts if "0123456789" in text]
-    assert "https://a.example/${BOT}?api_key=${API_KEY}" in texts[0]
+    assert "https://a.example/${BOT}?api_key=${A_EXAMPLE_API_KEY}" in texts[0]
 
 
 HOSTILE = 'it\'s "$(touch pwned)" `id` ${KEY} $KEY \\ ! @x 서울 & a=b'

@@ -68,7 +68,7 @@ def test_json_fields_at_any_depth(ws, api):
 def test_a_form_field_and_a_pasted_key():
     made = promote_all(context(method="POST", body="city=New+York&password=hunter2hunter2"))
     assert made.body == "city={city}&password=${A_EXAMPLE_PASSWORD}"
-    assert made.pasted == {"PASSWORD": "hunter2hunter2"}
+    assert made.pasted == {"A_EXAMPLE_PASSWORD": "hunter2hunter2"}
 
 
 def test_a_candidate_of_an_older_draft_is_refused():

@@ -10,15 +10,15 @@ from livectx.definition.template import blanked
 def suggested_name(url: str, field: str) -> str:
     """A secret's name from the host and the field, such as HR_EXAMPLE_API_KEY.
 
-    Only a leading `api.` or `www.` and a closing `.com` are left out, so that two hosts rarely
-    share a name, even in workspaces that know nothing of each other.
+    Only a leading `api.` or `www.`, a closing `.com` and loopback are left out, so that two hosts
+    rarely share a name, even in workspaces that know nothing of each other.
     """
     address = URL.match(blanked(url))
     assert address is not None  # every group may be empty
     host = address["host"].lower()
     if not host.isascii():
         host = host.encode("punycode").decode()
-    site = re.sub(r"^(api|www)\.|\.com$", "", host)
+    site = re.sub(r"^(api|www)\.|\.com$|^(localhost|127\.0\.0\.1|\[::1\])(:.*)?$", "", host)
     field = re.sub("^[xX]-", "", field)
     name = "_".join(re.findall(r"[A-Za-z0-9]+", f"{site} {field}")).upper()
     if name[:1].isalpha():
