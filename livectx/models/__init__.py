@@ -1,1 +1,32 @@
-"""Language models: a provider to a module, with its prices, errors and where its data goes."""
+"""Language models: a provider to a module, with its prices, errors and where its data goes.
+
+Importing this is quick. pydantic-ai and the providers' libraries load on the first connection.
+"""
+
+from livectx.models.destination import Destination
+from livectx.models.errors import NoToolsError, WindowError
+from livectx.models.link import Connection
+from livectx.models.manager import Models, same_server
+from livectx.models.messages import Message, Response, ToolCall, ToolSpec, Usage
+from livectx.models.model import Model, Progress, Trial
+from livectx.models.vendors import PROVIDERS
+from livectx.store.settings import ModelChoice
+
+__all__ = [
+    "PROVIDERS",
+    "Connection",
+    "Destination",
+    "Message",
+    "Model",
+    "ModelChoice",
+    "Models",
+    "NoToolsError",
+    "Progress",
+    "Response",
+    "ToolCall",
+    "ToolSpec",
+    "Trial",
+    "Usage",
+    "WindowError",
+    "same_server",
+]

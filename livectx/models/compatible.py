@@ -8,10 +8,20 @@ from openai.types.chat import ChatCompletionChunk, ChatCompletionMessageParam
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from livectx.errors import ModelError
 
+MUST_FINISH = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+"""A stream that ends without a finish reason was cut short."""
+
 _DETAILS = "reasoning_details"
+
+
+def chat_completions(name: str, access: dict[str, Any]) -> OpenAIChatModel:
+    provider = OpenAICompatibleProvider("compatible", **access)
+    return CompatibleModel(name, provider=provider, profile=MUST_FINISH)
 
 
 class _Stream(OpenAIStreamedResponse):

@@ -1,4 +1,4 @@
-"""The embedded model: small enough for any laptop, so that a chat works with no account and no key."""
+"""The embedded engine, and its default model: small enough for any laptop, and needing no key."""
 
 import os
 from pathlib import Path
@@ -27,18 +27,21 @@ DOWNLOAD_BYTES = sum(size for size, _ in FILES.values())
 WINDOW = 8192  # the model has 32,768, but a CPU takes minutes to read that much
 
 DOWNLOAD_NOTE = (
-    f"The embedded model is a one-time download of {DOWNLOAD_BYTES / 1e6:.0f} MB from Hugging Face, "
-    "and then takes 380 MB of disk."
+    f"The embedded model is a one-time download of {DOWNLOAD_BYTES / 1e6:.0f} MB "
+    "from Hugging Face, and then takes 380 MB of disk."
 )
 TINY_NOTE = "The embedded model is tiny: it can misread data or make things up."
 
 
+def folder() -> Path:
+    """Where downloaded models live. A file there exists only once it is complete."""
+    cache = os.environ.get("LIVECTX_CACHE") or platformdirs.user_cache_path("livectx")
+    return Path(cache).expanduser().absolute() / "models"
+
+
 def model_path() -> Path:
-    """Where the converted model lives. The file exists only once it is complete."""
-    cache = Path(
-        os.environ.get("LIVECTX_CACHE") or platformdirs.user_cache_path("livectx")
-    ).expanduser()
-    return cache.absolute() / "models" / f"{NAME}-{REVISION[:8]}-q8_0.gguf"
+    """The default model, converted."""
+    return folder() / f"{NAME}-{REVISION[:8]}-q8_0.gguf"
 
 
 def installed() -> bool:

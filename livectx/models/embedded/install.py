@@ -1,120 +1,139 @@
-"""Downloads and converts the embedded model. It may be interrupted at any point, or run by two processes at once."""
+"""Puts a model in the cache. It may be interrupted at any point, or run twice at once."""
 
 import asyncio
-import hashlib
 import os
+import re
 import shutil
-from collections.abc import Callable
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-import httpx
 from filelock import AsyncFileLock
 
-from livectx import network
 from livectx.errors import ModelError
 from livectx.models import embedded
 
 Progress = Callable[[str, float], object]
 """Takes what is being done, and how much of the whole is done, from 0 to 1."""
 
+_HUB_SETTINGS = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_XET": "1",  # Xet has its own HTTP client, which ignores the CA file
+}
+_FIRST_SHARD = re.compile(r"(.*)-00001-of-(\d{5})\.gguf")
+
 
 async def install(ca_file: str, progress: Progress) -> None:
-    """Makes `embedded.model_path()` exist, going on from whatever an earlier attempt left."""
+    """Download and convert the default model."""
     target = embedded.model_path()
-    parts = target.with_suffix(".parts")
+    done = 0
+
+    def report(held: int, _: int) -> None:
+        _report(progress, done + held, embedded.DOWNLOAD_BYTES)
+
+    async with _work_folder(target, progress) as folder:
+        if target.is_file():
+            return
+        for file, (size, sha256) in embedded.FILES.items():
+            report(0, size)
+            source = [embedded.REPOSITORY, embedded.REVISION, file, sha256]
+            await _download(source, folder, ca_file, report)
+            done += size
+        progress("Converting the model", 1)
+        await asyncio.to_thread(_convert, folder, target)
+
+
+async def install_gguf(repository: str, file: str, ca_file: str, progress: Progress) -> None:
+    """Download a GGUF file, with the rest of its shards if it is the first of several."""
+    home = embedded.folder() / repository
+
+    def report(held: int, total: int) -> None:
+        _report(progress, held, total)
+
+    async with _work_folder(home / file, progress) as folder:
+        for shard in reversed(_shards(file)):  # the first marks the model as complete
+            if not (home / shard).is_file():
+                progress("Downloading the model", 0)
+                await _download([repository, "main", shard, ""], folder, ca_file, report)
+                (folder / shard).replace(home / shard)
+
+
+def _shards(file: str) -> list[str]:
+    first = _FIRST_SHARD.fullmatch(file)
+    if not first:
+        return [file]
+    stem, count = first.groups()
+    return [f"{stem}-{number:05}-of-{count}.gguf" for number in range(1, int(count) + 1)]
+
+
+def _report(progress: Progress, held: int, total: int) -> None:
+    total = max(total, held, 1)
+    progress(f"Downloading the model: {held / 1e6:,.0f} of {total / 1e6:,.0f} MB", held / total)
+
+
+@asynccontextmanager
+async def _work_folder(target: Path, progress: Progress) -> AsyncIterator[Path]:
+    """A folder for making `target`, one process at a time. A failure keeps its complete files."""
+    folder = target.with_suffix(".parts")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         progress("Waiting for another download of the model", 0)
         async with AsyncFileLock(target.with_suffix(".lock"), run_in_executor=False):
-            if not target.is_file():
-                parts.mkdir(exist_ok=True)
-                await _download_all(parts, ca_file, progress)
-                progress("Converting the model", 1)
-                await asyncio.to_thread(_convert, parts, target)
-            shutil.rmtree(parts, ignore_errors=True)
+            folder.mkdir(exist_ok=True)
+            try:
+                yield folder
+            finally:
+                for unfinished in folder.rglob("*.incomplete"):
+                    unfinished.unlink()
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise ModelError(
-            f"The embedded model could not be saved in {target.parent}: {error.strerror or error}. "
-            "It needs 1.1 GB free while it is set up; LIVECTX_CACHE chooses another folder."
+            f"The model could not be saved in {target.parent}: {error.strerror or error}. "
+            "LIVECTX_CACHE chooses another folder."
         ) from error
 
 
-async def download(
-    url: str, target: Path, size: int, sha256: str, ca_file: str, seen: Callable[[int], None]
+async def _download(
+    source: list[str], folder: Path, ca_file: str, report: Callable[[int, int], None]
 ) -> None:
-    """Completes the file `target` from `url` and checks it. `seen` takes the number of bytes held so far."""
-    have = target.stat().st_size if target.exists() else 0
-    if have < size:
+    """`source` is the repository, the revision, the file, and its SHA-256 if that is known."""
+    module = "livectx.models.embedded.downloader"
+    command = [sys.executable, "-P", "-m", module, *source, str(folder), ca_file]
+    search_path = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH", "")]
+    python = {"PYTHONPATH": os.pathsep.join(filter(None, search_path)), "PYTHONUTF8": "1"}
+    with tempfile.TemporaryFile() as log:
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            env=os.environ | _HUB_SETTINGS | python,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=log,
+        )
+        assert process.stdout
         try:
-            await _fetch(url, target, have, size, ca_file, seen)
-        except httpx.HTTPError as error:
-            status = (
-                isinstance(error, httpx.HTTPStatusError) and f"HTTP {error.response.status_code}"
-            )
-            raise ModelError(
-                f"The embedded model could not be downloaded from {httpx.URL(url).host}: "
-                f"{status or str(error) or type(error).__name__}. Try again to go on from where it stopped, "
-                "or choose another model in Settings."
-            ) from error
-    if await asyncio.to_thread(_sha256, target) != sha256:
-        target.unlink()
-        raise ModelError(
-            f"The download of {target.name} does not match its checksum and was discarded. Try again."
-        )
+            async for line in process.stdout:
+                held, total = line.split()
+                report(int(held), int(total))
+        except BaseException:
+            process.kill()
+            raise
+        finally:
+            await process.wait()
+        if process.returncode:
+            log.seek(0)
+            last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise ModelError(last_line or "The download of the model was ended. Try again.")
 
 
-async def _fetch(
-    url: str, target: Path, have: int, size: int, ca_file: str, seen: Callable[[int], None]
-) -> None:
-    client = httpx.AsyncClient(
-        verify=network.ssl_context(ca_file),
-        proxy=network.proxy_for(url),
-        trust_env=False,
-        follow_redirects=True,
-        timeout=60,
-    )
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    async with client, client.stream("GET", url, headers=headers) as response:
-        response.raise_for_status()
-        with target.open("ab" if response.status_code == 206 else "wb") as file:
-            async for chunk in response.aiter_bytes():
-                file.write(chunk)
-                if file.tell() > size:
-                    return
-                seen(file.tell())
-
-
-async def _download_all(folder: Path, ca_file: str, progress: Progress) -> None:
-    hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-    total, done = embedded.DOWNLOAD_BYTES, 0
-
-    def seen(held: int) -> None:
-        progress(
-            f"Downloading the model: {(done + held) / 1e6:.0f} of {total / 1e6:.0f} MB",
-            (done + held) / total,
-        )
-
-    for name, (size, sha256) in embedded.FILES.items():
-        seen(0)
-        url = f"{hub}/{embedded.REPOSITORY}/resolve/{embedded.REVISION}/{name}"
-        await download(url, folder / name, size, sha256, ca_file, seen)
-        done += size
-
-
-def _convert(parts: Path, target: Path) -> None:
+def _convert(folder: Path, target: Path) -> None:
     from livectx.models.embedded.convert import convert
 
-    for stale in parts.glob("*.gguf"):
+    for stale in folder.glob("*.gguf"):
         stale.unlink()
-    draft = (
-        parts / f"{os.urandom(8).hex()}.gguf"
-    )  # a stopped attempt's thread may still be writing its own
-    convert(parts, draft)
+    # The thread of a stopped attempt may still be writing a draft of its own.
+    draft = folder / f"{os.urandom(8).hex()}.gguf"
+    convert(folder, draft)
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     draft.replace(target)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
