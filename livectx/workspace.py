@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from livectx.chat.service import Chat
     from livectx.costs.service import Costs
     from livectx.exchange.service import Exchange
+    from livectx.models import Models
 
 Arguments = Mapping[str, Any] | None
 Named = str | Context
@@ -296,6 +297,12 @@ class Workspace:
         self.settings.update(ca_file=ca_file)
 
     # The larger parts load on first use.
+
+    @cached_property
+    def models(self) -> "Models":
+        from livectx.models import Models
+
+        return Models(self.store)
 
     @cached_property
     def chat(self) -> "Chat":

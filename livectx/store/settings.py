@@ -27,6 +27,8 @@ class ModelChoice(Struct, frozen=True, omit_defaults=True):
 
 class Settings(Struct, frozen=True, omit_defaults=True):
     model: ModelChoice = ModelChoice()
+    local_servers: dict[str, bool] = {}
+    """Whether each model server on loopback runs its models on this machine, as the user said."""
     ca_file: str = ""
     currency: Annotated[str, Meta(pattern=_CURRENCY_CODE)] = "USD"
     currency_rate: Annotated[float, Meta(gt=0)] = 1
