@@ -197,18 +197,21 @@ def export(names: tuple[str, ...], form: str, to: Path | None, replace: bool) ->
         raise UsageError("--to writes livectx files, so it does not go with --as.")
     with livectx.Workspace() as ws:
         exchange = ws.exchange
+        for name in names:
+            warning = exchange.key_warning(name)
+            if warning:
+                warn(warning)
         if to:
-            say(
-                "\n".join(
-                    f"Wrote {path}" for path in exchange.export_to(to, names, overwrite=replace)
-                )
-            )
+            for path in exchange.export_to(to, names, overwrite=replace):
+                say(f"Wrote {path}")
         elif form == "file":
             say(exchange.export(names), end="")
         elif form == "mcp":
             say(exchange.as_mcp_config(names))
-        elif form in ("curl", "python"):
-            say("\n\n".join(map(exchange.as_curl if form == "curl" else exchange.as_python, names)))
+        elif form == "curl":
+            say("\n\n".join(map(exchange.as_curl, names)))
+        elif form == "python":
+            say("\n\n".join(map(exchange.as_python, names)))
         else:
             say(exchange.as_schema(names, "openai" if form == "openai" else "anthropic"))
 

@@ -16,7 +16,7 @@ from livectx.definition.keys import free_name
 from livectx.definition.model import name_key
 from livectx.errors import ConflictError, UsageError
 from livectx.exchange import gallery, snippets, sources
-from livectx.exchange.files import shareable, write_definitions
+from livectx.exchange.files import key_warning, shareable, write_definitions
 from livectx.exchange.offer import Item, Offer
 from livectx.exchange.review import Review, review
 from livectx.exchange.saving import save_all
@@ -103,8 +103,9 @@ class Exchange:
     ) -> list[Context]:
         """Save all of them, or none. Pasted keys move to the secret store.
 
-        Raises ConflictError if a name is taken, unless `overwrite`; and UsageError if one of them names a secret
-        that the workspace holds, unless `allow_secrets`. An overwritten context keeps its id, and so its history.
+        Raises ConflictError if a name is taken, unless `overwrite`. An overwritten context keeps
+        its id, and so its history. Raises UsageError if one of them names a secret that the
+        workspace holds, unless `allow_secrets`, which lets it go where these contexts send it.
         """
         counts = Counter(name_key(context.name) for context in contexts)
         if twins := [context.name for context in contexts if counts[name_key(context.name)] > 1]:
@@ -113,14 +114,16 @@ class Exchange:
             )
         found = self.review(contexts)
         if found.taken and not overwrite:
-            more = f", as are {len(found.taken) - 1} more" if found.taken[1:] else ""
+            others = len(found.taken) - 1
+            more = f", as are {others} more" if others else ""
             raise ConflictError(
                 f"The name '{found.taken[0]}' is taken{more}. Nothing was imported. "
                 "Overwrite with --replace, or choose another name with --name."
             )
         if found.exposures and not allow_secrets:
+            exposures = "; ".join(map(str, found.exposures))
             raise UsageError(
-                f"This names a secret that you already hold: {'; '.join(map(str, found.exposures))}. "
+                f"This names a secret that you already hold: {exposures}. "
                 "Nothing was imported. If that is what you want, add --allow-secrets."
             )
         saved = save_all(self._store, contexts)
@@ -137,6 +140,10 @@ class Exchange:
         if not chosen:
             raise UsageError("Name a context to export.")
         return write_definitions(list(chosen.values()))
+
+    def key_warning(self, context: Named) -> str | None:
+        """A sentence, if the context's exports hold a value that may be a key."""
+        return key_warning(self._shareable(context))
 
     def export_to(
         self, folder: Path, contexts: Sequence[Named], *, overwrite: bool = False
@@ -162,7 +169,7 @@ class Exchange:
         """The request as a curl command, with a shell variable for each secret. Raises CallError for a bad value."""
         shared = self._shareable(context)
         values = snippets.sample_arguments(shared, arguments or {})
-        held = self._held() | self._get(context).pasted
+        held = self._store.secrets.values() | self._get(context).pasted
         return background.run(snippets.as_curl(self._pipeline, shared, values, held))
 
     def as_python(self, context: Named, arguments: Mapping[str, Any] | None = None) -> str:
@@ -189,8 +196,5 @@ class Exchange:
     def _get(self, context: Named) -> Context:
         return self._store.contexts.get(context) if isinstance(context, str) else context
 
-    def _held(self) -> dict[str, str]:
-        return {name: self._store.secrets.get(name) or "" for name in self._store.secrets.sources()}
-
     def _shareable(self, context: Named) -> Context:
-        return shareable(self._get(context), self._held())
+        return shareable(self._get(context), self._store.secrets.values())

@@ -67,8 +67,9 @@ def is_credential(field: str, value: str | None = None) -> bool:
     if _NEVER.fullmatch(name):
         return False
     is_always = bool(_ALWAYS.fullmatch(name))
-    is_key_header = field.lower().endswith("-key") and not _KEY_OF_DATA.fullmatch(name)
-    is_token = is_key_header or bool(_TOKEN.fullmatch(name))
+    # Headers and environment variables, as in X-Shop-Key and SHOP_KEY, seldom hold data.
+    is_setting = field.lower().endswith("-key") or field.endswith("_KEY")
+    is_token = bool(_TOKEN.fullmatch(name)) or (is_setting and not _KEY_OF_DATA.fullmatch(name))
     if value is None:
         return is_always or is_token or bool(_KEY_OF_CALLER.fullmatch(name))
     if is_always:

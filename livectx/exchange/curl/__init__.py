@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from livectx.definition import Context, from_table, secret_names
 from livectx.definition.address import split
-from livectx.definition.keys import free_name, is_credential, rename_secrets
+from livectx.definition.keys import free_name, is_credential, may_hold_key, rename_secrets
 from livectx.definition.model import name_key
 from livectx.definition.template import escape
 from livectx.errors import UsageError
@@ -29,9 +29,6 @@ _IN_URL = re.compile(
 # What documentation writes where the reader's key belongs.
 _PLACEHOLDER = re.compile(
     r"\$\{?(?P<name>[A-Z][A-Z0-9_]{2,})\}?|<[^<>]+>|\{\{?[\w .-]+\}\}?|\[[A-Za-z _-]+\]|(?i:your[-_ ][a-z_ -]+)"
-)
-_RANDOM_SEGMENT = re.compile(
-    r"/(?=[\w:-]*[0-9])(?=[\w:-]*[A-Za-z])(?![0-9a-f-]{36}(/|$))(?=[\w:-]*[^\W_]{20})", re.ASCII
 )
 
 
@@ -81,7 +78,7 @@ def _context(command: Command) -> tuple[Context, list[str]]:
     notices = request.notices
     if command.piped:
         notices.append("What follows the | was left out. A processing function can do its job.")
-    if _RANDOM_SEGMENT.search(split(context.url).path):
+    if may_hold_key(split(context.url).path):
         notices.append(
             "If the long code in the URL's path is a key, store it as a secret and write ${NAME} there."
         )

@@ -113,14 +113,10 @@ def _dialect(text: str) -> str:
         return "powershell"
     names = re.findall(_CMD_VARIABLE, unquoted)
     if re.search(r'\s\^"|\^[ \t]*\n|\^\\\^"|"\{""\w|^[A-Za-z]:\\', unquoted) or any(
-        map(_is_key, names)
+        map(is_credential, names)
     ):
         return "cmd"
     return "powershell" if re.search(r"""curl\.exe.*\s'\{\s*\\\"""", text) else "posix"
-
-
-def _is_key(name: str) -> bool:
-    return is_credential(name) or name.upper().endswith("KEY")
 
 
 class _Reader:
@@ -132,7 +128,7 @@ class _Reader:
     def assign(self, command: Command) -> bool:
         """Take in a line such as `export TOKEN=abc`. True if a curl command follows on it, which `command` then is."""
         while command.words and (found := re.fullmatch(r"(\w+)=(.*)", command.words[0], re.DOTALL)):
-            if not _is_key(found[1]):
+            if not is_credential(found[1]) and not is_credential(found[1], found[2]):
                 self._values[found[1]] = found[2]
             elif found[2].strip() and not VARIABLE.search(found[2]):
                 self.keys[secret_name(found[1])] = found[2]
@@ -199,7 +195,7 @@ class _Reader:
             if parts["run"]:
                 raise Unsupported(_RUNS)
             if name := parts["name"] or parts["braced"]:
-                has_fallback = parts.get("fallback") and "?" not in found[0] and not _is_key(name)
+                has_fallback = parts.get("fallback") and "?" not in found[0] and not is_credential(name)
                 return self._values.get(name, parts["fallback"] if has_fallback else _mark(name))
             if ticked := parts.get("ticked"):
                 return _LETTERS.get(ticked, ticked)

@@ -1,36 +1,52 @@
 """An operation's security requirement, as secrets in the right places."""
 
+from typing import NamedTuple
+
 from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, listed, node, prose, text
 from livectx.exchange.openapi.draft import Draft
 
-_Need = tuple[str, Node, list[str]]
+
+class _Need(NamedTuple):
+    """One scheme that a way to sign in calls for."""
+
+    name: str
+    scheme: Node
+    scopes: list[str]
 
 
 def add_security(draft: Draft, document: Document, operation: Node, base: str) -> None:
     """Of several ways to sign in, the first that needs no person at a browser is taken."""
     root = document.root
     choices = [node(choice) for choice in listed(operation.get("security", root.get("security")))]
-    if not all(choices):
-        return  # an empty one means that no sign-in is needed
-    schemes = node(
-        root.get("securityDefinitions") or node(root.get("components")).get("securitySchemes")
-    )
-    usable, problems = [], []
+    if not any(choices):
+        return
+    if not all(choices):  # an empty one means that signing in is optional
+        draft.notices.append(
+            "The optional sign-in was left out, so the API may give only its public data. "
+            "To sign in, add your key in the editor."
+        )
+        return
+    components = node(root.get("components"))
+    schemes = node(root.get("securityDefinitions") or components.get("securitySchemes"))
+    usable = []
+    problems = []
     for choice in choices:
         try:
-            usable.append(
-                [_need(document, schemes, name, scopes) for name, scopes in choice.items()]
-            )
+            needs = [_need(document, schemes, name, scopes) for name, scopes in choice.items()]
+            usable.append(needs)
         except Unsupported as error:
             problems.append(error)
-    if problems and not usable:
+    if not usable:
         raise problems[0]
-    for name, scheme, scopes in min(
-        usable, key=lambda needs: sum(_kind(n[1]) == "token" for n in needs), default=[]
-    ):
-        _add(draft, name, scheme, scopes, document.absolute(_token_url(scheme), base))
+    for need in min(usable, key=_browser_sign_ins):
+        token_url = document.absolute(_token_url(need.scheme), base)
+        _add(draft, need, token_url)
+
+
+def _browser_sign_ins(needs: list[_Need]) -> int:
+    return [_kind(need.scheme) for need in needs].count("token")
 
 
 def _need(document: Document, schemes: Node, name: str, scopes: object) -> _Need:
@@ -39,9 +55,10 @@ def _need(document: Document, schemes: Node, name: str, scopes: object) -> _Need
             f"It signs in with {prose(name, 60)}, which the document does not describe."
         )
     scheme = document.resolve(schemes[name])
-    if (kind := _kind(scheme)) not in ("apikey", "basic", "bearer", "client", "token"):
+    kind = _kind(scheme)
+    if kind not in ("apikey", "basic", "bearer", "client", "token"):
         raise Unsupported(f"It signs in with {prose(kind or name, 60)}, which is not supported.")
-    return name, scheme, list(map(text, listed(scopes)))
+    return _Need(name, scheme, [text(scope) for scope in listed(scopes)])
 
 
 def _kind(scheme: Node) -> str:
@@ -53,26 +70,27 @@ def _kind(scheme: Node) -> str:
 
 def _token_url(scheme: Node) -> str:
     """That of the client credentials flow, which Swagger 2 calls `application`."""
-    flow = (
-        scheme
-        if scheme.get("flow") == "application"
-        else node(node(scheme.get("flows")).get("clientCredentials"))
-    )
-    return text(flow.get("tokenUrl"))
+    if scheme.get("flow") == "application":
+        return text(scheme.get("tokenUrl"))
+    flows = node(scheme.get("flows"))
+    return text(node(flows.get("clientCredentials")).get("tokenUrl"))
 
 
-def _add(draft: Draft, name: str, scheme: Node, scopes: list[str], token_url: str) -> None:
-    kind = _kind(scheme)
+def _add(draft: Draft, need: _Need, token_url: str) -> None:
+    kind = _kind(need.scheme)
     if kind == "apikey":
-        field, place = text(scheme.get("name")) or name, text(scheme.get("in")).lower()
+        field = text(need.scheme.get("name")) or need.name
+        place = text(need.scheme.get("in")).lower()
         secret = draft.secret(field)
-        if place in ("query", "cookie"):
-            (draft.query if place == "query" else draft.cookies)[field] = secret
+        if place == "query":
+            draft.query[field] = secret
+        elif place == "cookie":
+            draft.cookies[field] = secret
         elif not draft.has_header(field):
             draft.set_header(field, secret)
             if field.lower() == "authorization":
                 draft.notices.append(
-                    f"{secret} is the whole Authorization header: include any word such as Bearer."
+                    f"{secret} is the whole Authorization header: include any Bearer or the like."
                 )
     elif draft.has_header("Authorization"):
         return
@@ -86,9 +104,10 @@ def _add(draft: Draft, name: str, scheme: Node, scopes: list[str], token_url: st
         draft.auth = {
             "type": "oauth2",
             "token_url": escape(token_url),
-            "scope": escape(" ".join(scopes)),
+            "scope": escape(" ".join(need.scopes)),
+            "client_id": draft.secret("client_id"),
+            "client_secret": draft.secret("client_secret"),
         }
-        draft.auth |= {key: draft.secret(key) for key in ("client_id", "client_secret")}
     else:
         secret = draft.secret("token")
         draft.set_header("Authorization", f"Bearer {secret}")

@@ -71,5 +71,6 @@ def _look_over(ws: Workspace, items: list[Item], on_draft: Callable[[Context], N
         del st.session_state[_WAITING]
         clear_inputs("curl")
         if context and allowed and proceed:
+            ws.secrets.allow_context(context)
             on_draft(ws.exchange.with_free_names([context])[0])
         st.rerun()

@@ -1,5 +1,7 @@
 """The Use it panel: a context as a file, a command, code, a tool schema or an MCP server."""
 
+from typing import Literal
+
 import streamlit as st
 
 from livectx.definition import Context, secret_names
@@ -9,56 +11,70 @@ from livectx.workspace import Workspace
 
 
 def use_it_panel(ws: Workspace, context: Context) -> None:
-    exchange, secrets = ws.exchange, secret_names(context)
+    with show_errors():
+        warning = ws.exchange.key_warning(context)
+        if warning:
+            st.warning(plain(warning), icon=":material/key:")
     mcp, curl, python, openai, anthropic, file = st.tabs(
         ["MCP", "curl", "Python", "OpenAI", "Anthropic", "Export"]
     )
     with mcp, show_errors():
-        _code(exchange.as_mcp_config([context]), "json")
-        st.caption(
-            "Paste this into an MCP client's configuration, then restart the client. Add names to `args` to serve more "
-            "contexts. Their results go to the client's model, and their calls show on the Costs page."
-        )
-        sources = ws.secrets.sources()
-        if variables := [
-            f"LIVECTX_SECRET_{name}" for name in secrets if sources.get(name) == "environment"
-        ]:
-            st.caption(
-                f"Add {plain(' and '.join(variables))} to `env`: a client does not pass on your environment."
-            )
+        _mcp(ws, context)
     with curl, show_errors():
-        _code(exchange.as_curl(context), "bash")
-        needs = f" Set {plain(' and '.join(secrets))} in your shell first." if secrets else ""
-        st.caption(
-            f"The request with example values, for bash or zsh. It gives the raw response.{needs}"
-        )
+        _curl(ws, context)
     with python, show_errors():
-        _code(exchange.as_python(context), "python")
+        _code(ws.exchange.as_python(context), "python")
         st.caption("`result.text` is what a model gets. In async code, use `await ws.acall(...)`.")
-    for tab, style in ((openai, "openai"), (anthropic, "anthropic")):
-        with tab, show_errors():
-            _code(
-                exchange.as_schema([context], "openai" if style == "openai" else "anthropic"),
-                "json",
-            )
-            st.caption(
-                "Pass this as `tools`. Answer the model with `ws.call_tool(name, arguments).for_model`."
-            )
+    with openai, show_errors():
+        _schema(ws, context, "openai")
+    with anthropic, show_errors():
+        _schema(ws, context, "anthropic")
     with file, show_errors():
-        text = exchange.export([context])
-        _code(text, "toml")
-        name = f"{context.id or 'context'}.toml"
-        st.download_button(
-            "Download",
-            text,
-            name,
-            "application/toml",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        st.caption(
-            "It holds the names of secrets and never their values, so it is safe to share or commit."
-        )
+        _file(ws, context)
+
+
+def _mcp(ws: Workspace, context: Context) -> None:
+    _code(ws.exchange.as_mcp_config([context]), "json")
+    st.caption(
+        "Paste this into an MCP client's configuration, then restart the client. "
+        "Add names to `args` to serve more contexts. "
+        "Their results go to the client's model, and their calls show on the Costs page."
+    )
+    sources = ws.secrets.sources()
+    names = [name for name in secret_names(context) if sources.get(name) == "environment"]
+    if names:
+        variables = " and ".join(f"LIVECTX_SECRET_{name}" for name in names)
+        st.caption(f"Add {plain(variables)} to `env`: a client does not pass on your environment.")
+
+
+def _curl(ws: Workspace, context: Context) -> None:
+    _code(ws.exchange.as_curl(context), "bash")
+    about = "The request with example values, for bash or zsh. It gives the raw response."
+    secrets = secret_names(context)
+    if secrets:
+        about += f" Set {plain(' and '.join(secrets))} in your shell first."
+    st.caption(about)
+
+
+def _schema(ws: Workspace, context: Context, style: Literal["openai", "anthropic"]) -> None:
+    _code(ws.exchange.as_schema([context], style), "json")
+    st.caption(
+        "Pass this as `tools`. Answer the model with `ws.call_tool(name, arguments).for_model`."
+    )
+
+
+def _file(ws: Workspace, context: Context) -> None:
+    text = ws.exchange.export([context])
+    _code(text, "toml")
+    st.download_button(
+        "Download",
+        text,
+        f"{context.id or 'context'}.toml",
+        "application/toml",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    st.caption("A secret stands in it by its name. Whoever imports it enters their own value.")
 
 
 def _code(text: str, language: str) -> None:
