@@ -1,8 +1,12 @@
 """The dashboard's entry point: navigation and the password gate."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
 from starlette.middleware import Middleware
 
+from livectx import background
 from livectx.ui.gate import Guard, require_password
 from livectx.ui.session import chat_only
 from livectx.ui.shell import frame, pages, show_errors, warm_up
@@ -17,8 +21,14 @@ def main() -> None:
     warm_up()
 
 
-# Given a function, Streamlit does not look for pages by itself, so no link can reach one without passing here.
-app = st.App(main, middleware=[Middleware(Guard)])
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    yield
+    background.stop()
+
+
+# Given a function, Streamlit looks for no pages by itself, so every link passes through `main`.
+app = st.App(main, middleware=[Middleware(Guard)], lifespan=lifespan)
 
 if __name__ == "__main__":  # as under AppTest
     main()

@@ -5,9 +5,10 @@ LivectxError
 │   ├── DefinitionError  a context's definition is not valid
 │   ├── NotFoundError    no such context, call or chat
 │   └── ConflictError    a name is taken, or a file changed since it was read
-├── CallError            a call failed; `Workspace.call` returns this as a result, and does not raise it
+├── CallError            a call failed; `Workspace.call` returns this as a result
 │   ├── ArgumentError    a missing, unknown or ill-typed value
 │   └── RefusedError     a cap, a person or a privacy rule said no
+│       └── CapError     a cap is used up
 ├── ModelError           the language model could not be reached or used
 └── StorageError         the workspace could not be read or written
 """
@@ -52,6 +53,10 @@ class ArgumentError(CallError):
 
 class RefusedError(CallError):
     """The call was not allowed."""
+
+
+class CapError(RefusedError):
+    """A cap on calls is used up."""
 
 
 class ModelError(LivectxError):

@@ -21,6 +21,7 @@ from livectx.errors import UsageError
 from livectx.paths import default_home
 from livectx.store import Store
 from livectx.store.contexts import Broken
+from livectx.store.log import is_draft, log_id
 from livectx.store.records import Caller
 
 if TYPE_CHECKING:
@@ -49,6 +50,10 @@ class Workspace:
         self.secrets = self.store.secrets
         self.settings = self.store.settings
         self.pipeline = Pipeline(self.store)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        """Sent to another process, it opens the same folder there."""
+        return type(self), (self.path,)
 
     def __enter__(self) -> Self:
         return self
@@ -100,7 +105,12 @@ class Workspace:
 
     def save(self, context: Context, *, overwrite: bool = False) -> Context:
         """Raises ConflictError if the name is taken or, unless `overwrite`, if the file changed since it was read."""
-        return self.store.contexts.save(context, overwrite=overwrite)
+        draft_id = log_id(context)
+        if not is_draft(draft_id):
+            return self.store.contexts.save(context, overwrite=overwrite)
+        saved = self.store.contexts.save(replace(context, id=""))
+        self.store.log.adopt(draft_id, saved.id)
+        return saved
 
     def not_a_secret(self, context: Context, name: str) -> Context:
         """Undo the move of a pasted value to the secret store."""
@@ -213,9 +223,20 @@ class Workspace:
         options = CallOptions("playground", message, fresh=True)
         return background.run(self.pipeline.call(self.get(context), _mapping(arguments), options))
 
-    def reprocess(self, context: Context, result: Result) -> Result:
-        """What `context`, perhaps edited, makes of the response in `result`. Nothing is sent or logged."""
-        return background.run(self.pipeline.reprocess(context, result))
+    def query(self, result: Result, code: str, *, caller: Caller = "python") -> Result:
+        """What JavaScript over `data`, the whole of a good result, gives. No request is sent."""
+        if not result.ok:
+            raise UsageError("That call failed, so it has no data to query.")
+        context = self.by_id(result.context_id)
+        if not result.processed and context:  # it came from the log
+            result = self.reprocess(context, result)
+        if not result.processed:
+            raise UsageError("The data of that call is no longer stored. Make the call again.")
+        return background.run(self.pipeline.query(code, result, CallOptions(caller)))
+
+    def reprocess(self, context: Context, result: Result, message: str = "") -> Result:
+        """What `context`, perhaps edited, makes of a result's response. Nothing is sent."""
+        return background.run(self.pipeline.reprocess(context, result, message))
 
     def expect_size(self, context: Context, tokens: int) -> None:
         """Have the chat's toggles and the forecast go by what `reprocess` gave, before a new call shows it."""
@@ -250,7 +271,7 @@ class Workspace:
             found = self.store.log.select(limit=limit)
         else:
             found = self.store.log.select("context_id = ?", self.logged_id(context), limit=limit)
-        return [self.store.bodies.fill(result) for result in found]
+        return [self.store.bodies.filled(result) for result in found]
 
     def logged_id(self, context: Named) -> str:
         """The id under which a context's calls are logged, though it may have been deleted since."""
@@ -267,18 +288,22 @@ class Workspace:
 
     def history(self, context: Named) -> list[Result]:
         """The context's calls that can be reopened with `logged`, newest first."""
-        return self.store.log.history(self.get(context).id)
+        return self.store.log.history(log_id(self.get(context)))
 
-    def pin(self, context: Named, call_id: int | None) -> None:
-        """Keep this call's response for good, for Replay to use when nothing matches exactly. None unpins."""
+    def pin(self, context: Named, call_id: int) -> None:
+        """Keep this call's response for good, for Replay. Each set of values has one pin."""
         self.store.bodies.pin(self.get(context).id, call_id)
 
-    def pinned(self, context: Named) -> int | None:
-        return self.store.bodies.pinned(self.get(context).id)
+    def unpin(self, call_id: int) -> None:
+        self.store.bodies.unpin(call_id)
+
+    def pins(self, context: Named) -> list[int]:
+        """The numbers of the context's pinned calls."""
+        return self.store.bodies.pins(self.get(context).id)
 
     def requests_sent(self, context: Named) -> tuple[int, int]:
         """Today and this month, in UTC: what the caps are held to."""
-        return self.store.log.used(self.get(context).id)
+        return self.store.caps.used(log_id(self.get(context)))
 
     def stored_bytes(self) -> int:
         """The size of the requests and responses that the log holds."""
@@ -286,7 +311,7 @@ class Workspace:
 
     def purge(self) -> None:
         """Erase the cache and the log's requests and responses, but for pinned ones. The figures stay."""
-        self.store.bodies.purge()
+        self.store.log.purge()
 
     def trust(self, ca_file: str) -> None:
         """Trust this CA file besides the system's certificates; empty for none."""

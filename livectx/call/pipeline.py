@@ -2,16 +2,18 @@
 
 import asyncio
 import hashlib
+import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from livectx.call import process
+from livectx import background
+from livectx.call import process, query
 from livectx.call.bind import bind
 from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
@@ -20,57 +22,28 @@ from livectx.call.mask import Mask
 from livectx.call.oauth import TOKEN, Tokens
 from livectx.call.request import render
 from livectx.call.source import Source
+from livectx.call.state import CallOptions, CallState, RequestCounter
 from livectx.call.transport import Connections
 from livectx.definition import Context, secret_names
 from livectx.errors import CallError, RefusedError
 from livectx.shrink import jsontext
-from livectx.shrink.tokens import count_tokens, load_vocabulary, well_formed
+from livectx.shrink.tokens import count_tokens, load_vocabulary
 from livectx.store import Store
-from livectx.store.log import DRAFT_ID
-from livectx.store.records import Caller, Request, Response, Result
-
-
-@dataclass(frozen=True)
-class CallOptions:
-    caller: Caller = "python"
-    message: str = ""
-    """The user's latest message, for `compute`."""
-    chat_id: str | None = None
-    fresh: bool = False
-    """Do not answer from the cache."""
-    replay: bool = False
-    """Answer from a recording, and call no API."""
-    approve: Callable[[Request], Awaitable[bool]] | None = None
-    """Asked before anything is sent. Without it, a model's call of a `confirm` context is refused."""
+from livectx.store.log import log_id
+from livectx.store.records import Request, Response, Result
 
 
 @dataclass
-class _Call:
-    context: Context
-    options: CallOptions
-    result: Result
-    started: float = field(default_factory=time.perf_counter)
-    mask: Mask = field(default_factory=lambda: Mask({}))
-    values: dict[str, Any] = field(default_factory=dict)
-    secrets: dict[str, str] = field(default_factory=dict)
-    reserved: int = 0
+class _Resources:
+    """What belongs to one process and its loop. A forked child makes its own."""
 
-
-@dataclass
-class _Count:
-    call: _Call
-    store: Store
-
-    async def reserve(self) -> None:
-        call, context = self.call, self.call.context
-        is_capped = context.max_calls_per_day or context.max_calls_per_month
-        if is_capped and call.result.requests == call.reserved:
-            self.store.log.reserve(context)
-            call.reserved += 1
-        call.result.requests += 1
-
-    def release(self) -> None:
-        self.call.result.requests -= 1
+    connections: Connections = field(default_factory=Connections)
+    tokens: Tokens = field(default_factory=Tokens)
+    engine: Engine = field(default_factory=Engine)
+    held: query.HeldResults = field(default_factory=query.HeldResults)
+    fetches: dict[str, asyncio.Future[Result | None]] = field(default_factory=dict)
+    """By cache key: a call as it stood when its fetch ended, or None if it was stopped."""
+    logging: set[asyncio.Task[Result]] = field(default_factory=set)
 
 
 class Pipeline:
@@ -78,223 +51,281 @@ class Pipeline:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._connections = Connections()
-        self._tokens = Tokens()
-        self._engine = Engine()
-        self._in_flight: dict[str, asyncio.Future[Result | None]] = {}
+        self._by_process: dict[int, _Resources] = {}
 
     async def call(
         self, context: Context, arguments: Mapping[str, Any], options: CallOptions
     ) -> Result:
         """Make and log a call. A failure is a result; only an unusable workspace raises."""
-        with self._store.db.read():
-            pass  # a log that cannot be opened stops the call before anything is sent
         if context.has_function:
-            await self._engine.warm()
+            self._own.engine.warm()
+        await self._store.db.open()  # a log that cannot be opened stops the call unsent
         load_vocabulary()  # once, and not on this call's clock
         call = self._begin(context, options)
-        try:
-            await self._run(call, arguments)
-        except CallError as error:
-            _fail(call, error)
-        except asyncio.CancelledError:
-            _fail(call, CallError("The call was stopped before it finished."))
-            self._log(call)
-            raise
-        except Exception as error:  # a request may have gone out, and been paid for
-            _fail(call, CallError(f"The call met an unexpected {type(error).__name__}."))
-            self._log(call)
-            raise
-        await process.offloaded(call.result.raw_bytes, self._log, call)
-        return call.result
+        counter = RequestCounter(self._store, call.context, call.result.at)
+        result = await self._logged(call, self._run(call, arguments, counter), counter)
+        if result.ok and options.scope:
+            self.hold(options.scope, result)
+        return result
 
-    async def reprocess(self, context: Context, earlier: Result) -> Result:
-        """Run the steps after the fetch again, on a response in hand. No request is sent and nothing is logged."""
+    async def query(
+        self, code: object, source: Result | str | None, options: CallOptions
+    ) -> Result:
+        """Run and log `query_result` on a result, or on the one that `options.scope` has held.
+
+        Raises ArgumentError if there is no such result.
+        """
+        if not isinstance(source, Result):
+            source = self._own.held.find(options.scope, source)
+        result = replace(
+            _blank_result(source.context, source.context_id, "query", options),
+            environment=source.environment,
+        )
+        call = CallState(Context(source.context, ""), options, result)
+        call.show_values({"code": code})
+        return await self._logged(call, query.run(call, source, code, self._own.engine), None)
+
+    def hold(self, scope: str, result: Result) -> str:
+        """Let `scope` query a good result, and return its handle."""
+        return self._own.held.hold(scope, result)
+
+    async def reprocess(self, context: Context, earlier: Result, message: str = "") -> Result:
+        """The steps after the fetch, on a response in hand. Nothing is sent or logged."""
         if not earlier.response or not 200 <= earlier.response.status < 300:
             return earlier
+        call = self._begin(context, CallOptions(message=message))
         outcome = earlier.outcome if earlier.ok else "ok"
-        call = self._begin(context, CallOptions())
-        call.result = replace(earlier, outcome=outcome, error=None, console=[])
+        call.result = replace(earlier, outcome=outcome, error=None, exception=None)
+        call.values = earlier.variables
+        call.given = frozenset(
+            name
+            for name, value in earlier.variables.items()
+            if name not in context.variables or value != context.variables[name].default
+        )
         try:
-            await process.finish(context, call.result, earlier.variables, self._engine, call.mask)
+            await process.finish(call, earlier.response, self._own.engine)
         except CallError as error:
-            _fail(call, error)
-        _mask_console(call)
+            call.fail(error)
         return call.result
+
+    async def compile(self, context: Context) -> None:
+        """Raises CallError if the function or any expression of the context is not JavaScript."""
+        if context.has_function:
+            await self._own.engine.compile_function(context.process)
+        expressions = {f"compute of {name}": v.compute for name, v in context.variables.items()}
+        expressions["fail_if"] = context.fail_if
+        if context.pages:
+            expressions |= {"items": context.pages.items, "next": context.pages.next}
+        for label, code in expressions.items():
+            if code.strip():
+                await self._own.engine.compile_expression(code, label)
 
     async def shown_request(
         self, context: Context, arguments: Mapping[str, Any], message: str = ""
     ) -> Request:
         """The request that these arguments would make, secrets by name. Raises CallError."""
-        return _shown(context, await bind(context, arguments, message, self._engine))
+        return _shown(context, await bind(context, arguments, message, self._own.engine))
+
+    def sends_same_request(self, context: Context, call: Result) -> bool:
+        """Whether the context would send what a logged call sent, given that call's values."""
+        try:
+            return _shown(context, call.variables) == call.request
+        except CallError:
+            return False
 
     async def close(self) -> None:
-        await self._engine.close()
-        await self._connections.close()
+        own = self._own
+        if own.logging:
+            await asyncio.wait(own.logging, timeout=background.GRACE_SECONDS)
+        await own.engine.close()
+        await own.connections.close()
 
-    def _begin(self, context: Context, options: CallOptions) -> _Call:
-        result = Result(
-            context=context.name,
-            context_id=context.id or DRAFT_ID,
-            mode=context.mode,
-            caller=options.caller,
-            chat_id=options.chat_id,
-            at=time.time(),
-        )
-        found = {
-            name: context.pasted.get(name) or self._store.secrets.get(name)
-            for name in secret_names(context)
-        }
-        secrets = {name: value for name, value in found.items() if value}
-        return _Call(context, options, result, mask=Mask(secrets), secrets=secrets)
+    @property
+    def _own(self) -> _Resources:
+        if os.getpid() not in self._by_process:
+            self._by_process[os.getpid()] = _Resources()
+        return self._by_process[os.getpid()]
 
-    async def _run(self, call: _Call, arguments: Mapping[str, Any]) -> None:
-        context, result = call.context, call.result
-        result.variables = _loggable(arguments, call.mask)
-        call.values = await bind(context, arguments, call.options.message, self._engine)
-        result.variables = _loggable(call.values, call.mask)
-        shown = _shown(context, call.values)
-        result.request = _masked(shown, call.mask) if call.secrets else shown
-        if call.options.replay:
-            return await self._replay(call)
-        if missing := [name for name in secret_names(context) if name not in call.secrets]:
-            raise CallError(
-                f"The secret {' and '.join(missing)} is not set. Add it in Settings, with "
-                f"`livectx secret set {missing[0]}`, or as LIVECTX_SECRET_{missing[0]} in the environment."
-            )
-        request = (
-            render(context, TemplateValues(call.values, context.variables, call.secrets))
-            if _signs_in(context)
-            else shown
-        )
-        await _approve(call, result.request)
-        if not context.cache_seconds:
-            return await self._live(call, request)
-        return await self._through_cache(call, request)
+    def _begin(self, context: Context, options: CallOptions) -> CallState:
+        if not context.id:
+            context = replace(context, id=log_id(context))
+        secrets = {}
+        for name in secret_names(context):
+            value = context.pasted.get(name) or self._store.secrets.get(name)
+            if value:
+                secrets[name] = value
+        result = _blank_result(context.name, context.id, context.mode, options)
+        return CallState(context, options, result, Mask.for_call(context, secrets), secrets)
 
-    async def _live(self, call: _Call, request: Request) -> None:
-        context, result = call.context, call.result
-
-        if credentials := re.fullmatch(r"Basic (\S+)", request.headers.get("Authorization", "")):
-            call.mask.add("BASIC_AUTH", credentials[1])
-        fetcher = Fetcher(
-            self._connections,
-            self._store.settings.get().ca_file,
-            call.mask,
-            context.timeout_seconds,
-        )
-        count = _Count(call, self._store)
-        source = Source(
-            context, call.values, call.secrets, fetcher, self._tokens, self._engine, count
-        )
+    async def _logged(
+        self, call: CallState, steps: Awaitable[None], counter: RequestCounter | None
+    ) -> Result:
+        """Take the steps, and log the call however they end: a request may have been paid for."""
         try:
-            response = await source.get(request)
-        finally:
-            result.status, result.raw_bytes = source.status, source.size
-            result.response = source.response
-        await self._finish(call, _labelled(response, call))
-
-    async def _through_cache(self, call: _Call, request: Request) -> None:
-        context, result = call.context, call.result
-        paging = context.pages and [
-            context.pages,
-            context.read_as,
-            context.fail_if,
-            jsontext.dumps(call.values),
-        ]
-        key = _digest([result.context_id, request, call.secrets, context.auth, paging])
-        while not call.options.fresh:
-            response = self._store.cache.get(key, context.cache_seconds)
-            if not response and key in self._in_flight:
-                if not (leader := await asyncio.shield(self._in_flight[key])):
-                    continue  # it was stopped
-                if not leader.ok:
-                    result.status = leader.status
-                    raise (RefusedError if leader.outcome == "refused" else CallError)(leader.error)
-                response = leader.response
-            if not response:
-                break
-            result.outcome = "cached"
-            return await self._finish(call, _labelled(response, call))
-
-        shared: asyncio.Future[Result | None] = asyncio.get_running_loop().create_future()
-        self._in_flight.setdefault(key, shared)
-        try:
-            await self._live(call, request)
-            assert result.response
-            await process.offloaded(
-                result.raw_bytes, self._store.cache.put, key, result.response, context.cache_seconds
-            )
-            shared.set_result(result)
+            await steps
         except CallError as error:
-            _fail(call, error)
-            shared.set_result(result)
+            call.fail(error)
+        except asyncio.CancelledError:
+            call.fail(CallError("The call was stopped before it finished."))
+            raise
+        except Exception as error:
+            call.fail(CallError(f"The call met an unexpected {type(error).__name__}."))
+            raise
+        finally:
+            logged = await self._log(call, counter)
+        return logged
+
+    async def _log(self, call: CallState, counter: RequestCounter | None) -> Result:
+        result = call.result
+        requests = counter.sent if counter else 0
+        if result.response and not result.raw_tokens:
+            text = result.response.text
+            call.update(raw_tokens=await background.offloaded(len(text), count_tokens, text))
+        call.update(
+            requests=requests,
+            cost=round(requests * call.context.price_per_call, 12),
+            ms=round((time.perf_counter() - call.started) * 1000, 2),
+        )
+        context, reserved = (call.context, counter.reserved) if counter else (None, 0)
+        row = (call.result, context, reserved, call.only_minified)
+        writing = asyncio.ensure_future(
+            self._store.db.run(self._store.log.add, *row, size=result.raw_bytes)
+        )
+        self._own.logging.add(writing)
+        writing.add_done_callback(self._own.logging.discard)
+        return await asyncio.shield(writing)
+
+    async def _run(
+        self, call: CallState, arguments: Mapping[str, Any], counter: RequestCounter
+    ) -> None:
+        context, engine = call.context, self._own.engine
+        call.show_values(arguments)
+        call.given = frozenset(call.result.variables)
+        call.values = await bind(context, arguments, call.options.message, engine)
+        call.show_values(call.values)
+        request = _shown(context, call.values)
+        shown = _masked(request, call.mask) if call.secrets else request
+        call.update(request=shown)
+        if call.options.replay:
+            await self._replay(call)
+            return
+        call.secrets = self._store.secrets.release(context)
+        if call.secrets or context.auth or "@" in context.url:
+            request = render(context, TemplateValues(call.values, context.variables, call.secrets))
+        await _approve(call, shown)
+        if context.cache_seconds:
+            await self._through_cache(call, request, counter)
+        else:
+            await process.finish(call, await self._fetch(call, request, counter), engine)
+
+    async def _fetch(self, call: CallState, request: Request, counter: RequestCounter) -> Response:
+        context, own = call.context, self._own
+        await counter.make_room()  # a wait for the database is not the API's time
+        credentials = re.fullmatch(r"Basic (\S+)", request.headers.get("Authorization", ""))
+        if credentials:
+            call.mask.add("BASIC_AUTH", credentials[1])
+        ca_file = self._store.settings.get().ca_file
+        fetcher = Fetcher(own.connections, ca_file, call.mask, context.timeout_seconds)
+        source = Source(
+            context, call.values, call.secrets, fetcher, own.tokens, own.engine, counter
+        )
+        try:
+            response = _labelled(await source.get(request), call)
+        finally:
+            call.update(status=source.status, raw_bytes=source.size, response=source.response)
+        call.update(response=response)
+        return response
+
+    async def _through_cache(
+        self, call: CallState, request: Request, counter: RequestCounter
+    ) -> None:
+        """Calls with one cache key share a fetch. Each then processes the response for itself."""
+        key, fetches = _cache_key(call, request), self._own.fetches
+        response = None if call.options.fresh else await self._cached(call, key)
+        if response:
+            call.update(outcome="cached")
+            await process.finish(call, _labelled(response, call), self._own.engine)
+            return
+        shared = asyncio.get_running_loop().create_future()
+        fetches.setdefault(key, shared)
+        try:
+            try:
+                response = await self._fetch(call, request, counter)
+            except CallError as error:
+                call.fail(error)
+            shared.set_result(call.result)
+            if response:
+                await process.finish(call, response, self._own.engine)
+                entry = (key, response, call.context.cache_seconds)
+                await self._store.db.run(self._store.cache.put, *entry, size=response.size)
         finally:
             if not shared.done():
                 shared.set_result(None)
-            if self._in_flight.get(key) is shared:
-                del self._in_flight[key]
-        return None
+            if fetches.get(key) is shared:
+                del fetches[key]
 
-    async def _replay(self, call: _Call) -> None:
-        if not (
-            response := self._store.bodies.recording(call.result.context_id, _replay_key(call))
-        ):
+    async def _cached(self, call: CallState, key: str) -> Response | None:
+        """The response from the cache, or from a fetch that is under way, whose failure it shares."""
+        while True:
+            response = self._store.cache.get(key, call.context.cache_seconds)
+            if response or key not in self._own.fetches:
+                return response
+            leader = await asyncio.shield(self._own.fetches[key])
+            if leader and leader.exception:
+                call.update(status=leader.status)
+                raise leader.exception
+            if leader:
+                return leader.response
+
+    async def _replay(self, call: CallState) -> None:
+        key = _replay_key(call)
+        response = self._store.bodies.recording(call.context.id, key)
+        if not response:
             raise RefusedError(
                 "Replay is on, and there is no recording for these values and none pinned. "
                 "Turn Replay off to call the API, or pin a response in the Playground."
             )
-        call.result.outcome = "replayed"
-        if response.replay_key == _replay_key(call):
+        call.update(outcome="replayed")
+        if response.replay_key == key:
             response = _labelled(response, call)
         else:
             call.values = jsontext.loads(response.variables)
-        await self._finish(call, response)
-
-    async def _finish(self, call: _Call, response: Response) -> None:
-        call.result.response, call.result.status, call.result.raw_bytes = (
-            response,
-            response.status,
-            response.size,
-        )
-        await process.finish(call.context, call.result, call.values, self._engine, call.mask)
-
-    def _log(self, call: _Call) -> None:
-        result = call.result
-        if result.response and not result.raw_tokens:
-            result.raw_tokens = count_tokens(result.response.text)
-        _mask_console(call)
-        result.cost = round(result.requests * call.context.price_per_call, 12)
-        result.ms = round((time.perf_counter() - call.started) * 1000, 2)
-        self._store.log.add(call.context, result, call.reserved)
+        await process.finish(call, response, self._own.engine)
 
 
-async def _approve(call: _Call, request: Request) -> None:
-    context, options = call.context, call.options
-    if options.approve:
-        asked_at = time.perf_counter()
-        try:
-            if not await options.approve(request):
-                raise RefusedError(
-                    "The user declined this call. Do not try it again unless they ask."
-                )
-        finally:
-            call.started += time.perf_counter() - asked_at
-    elif context.confirm and context.mode == "pull" and options.caller in ("chat", "mcp"):
-        raise RefusedError("This call needs a person's approval, and nobody can be asked here.")
+def _blank_result(name: str, context_id: str, mode: str, options: CallOptions) -> Result:
+    return Result(
+        context=name,
+        context_id=context_id,
+        mode=mode,
+        caller=options.caller,
+        chat_id=options.chat_id,
+        client=options.client,
+        at=time.time(),
+    )
 
 
-def _signs_in(context: Context) -> bool:
-    """Whether the request that is sent differs from the one that is shown."""
-    return bool(secret_names(context) or context.auth or "@" in context.url)
+async def _approve(call: CallState, request: Request) -> None:
+    approve = call.options.approve
+    if not approve:
+        if call.context.confirm and call.options.for_a_model:
+            raise RefusedError("This call needs a person's approval, and nobody can be asked here.")
+        return
+    asked_at = time.perf_counter()
+    try:
+        approved = await approve(request)
+    finally:
+        call.started += time.perf_counter() - asked_at
+    if not approved:
+        raise RefusedError("The user declined this call. Do not try it again unless they ask.")
 
 
 def _shown(context: Context, values: dict[str, Any]) -> Request:
+    """The request with its secrets by name."""
     request = render(context, TemplateValues(values, context.variables, None))
     if context.auth and context.auth.type == "oauth2":
-        return replace(
-            request, headers=request.headers | {"Authorization": f"Bearer ***{TOKEN}***"}
-        )
+        bearer = {"Authorization": f"Bearer ***{TOKEN}***"}
+        return replace(request, headers=request.headers | bearer)
     return request
 
 
@@ -304,49 +335,33 @@ def _masked(request: Request, mask: Mask) -> Request:
     return Request(request.method, mask(request.url), headers, mask(request.body))
 
 
-def _loggable(values: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
-    def loggable(value: Any) -> Any:
-        try:
-            text = jsontext.dumps(value)
-        except (TypeError, ValueError, RecursionError):
-            return f"<{type(value).__name__}>"
-        return value if (masked := mask(text)) == text else masked.strip('"')
-
-    return {mask(str(name)): loggable(value) for name, value in values.items()}
-
-
-def _fail(call: _Call, error: CallError) -> None:
-    result = call.result
-    result.outcome = "refused" if isinstance(error, RefusedError) else "failed"
-    result.error = call.mask(well_formed(str(error)))
-    result.text, result.notice, result.tokens, result.bytes, result.truncated = "", "", 0, 0, False
-
-
-def _mask_console(call: _Call) -> None:
-    call.result.console = [call.mask(line) for line in call.result.console]
-
-
-def _labelled(response: Response, call: _Call) -> Response:
+def _labelled(response: Response, call: CallState) -> Response:
     """The response, marked as the answer to this call's values."""
-    return replace(
-        response, variables=jsontext.dumps(call.result.variables), replay_key=_replay_key(call)
-    )
+    variables = jsontext.dumps(call.result.variables)
+    return replace(response, variables=variables, replay_key=_replay_key(call))
 
 
-def _replay_key(call: _Call) -> str:
-    """The same for the same templates and values, leaving out values that are computed from the time."""
+def _cache_key(call: CallState, request: Request) -> str:
+    context = call.context
+    parts = [context.id, request, call.secrets, context.auth, context.charset]
+    if context.pages:  # these steps are part of a paged fetch
+        parts += [context.pages, context.read_as, context.fail_if, jsontext.dumps(call.values)]
+    return _digest(parts)
+
+
+def _replay_key(call: CallState) -> str:
+    """The same for the same templates and values, leaving out values computed from the time."""
     context = call.context
     dated = [
         name
-        for name, spec in context.variables.items()
-        if re.search(r"\b(now|Date)\b", spec.compute)
+        for name, variable in context.variables.items()
+        if re.search(r"\b(now|Date)\b", variable.compute)
     ]
-    values = sorted(
+    values = [
         (name, jsontext.dumps(value)) for name, value in call.values.items() if name not in dated
-    )
-    return _digest(
-        [context.method, context.url, context.headers, context.body, context.pages, values]
-    )[:24]
+    ]
+    templates = [context.method, context.url, context.headers, context.body, context.pages]
+    return _digest([*templates, sorted(values)])[:24]
 
 
 def _digest(parts: object) -> str:

@@ -2,30 +2,23 @@
 
 import asyncio
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
+from livectx import units
+from livectx.background import QUICK_BYTES, offloaded
 from livectx.call.javascript import Engine
-from livectx.call.mask import Mask
-from livectx.call.read import NO_DATA, STRUCTURE, Data, as_json, read
+from livectx.call.read import NO_DATA, Data, read
+from livectx.call.state import CallState
 from livectx.definition import Context
 from livectx.errors import CallError
-from livectx.shrink.fit import Fitted, fit
+from livectx.shrink import jsontext
+from livectx.shrink.fit import Fitted
 from livectx.shrink.tokens import count_tokens
-from livectx.store.records import Response, Result
-
-T = TypeVar("T")
-
-_QUICK_BYTES = 64_000
-_GARBLED = "Some characters could not be decoded: the API's text is not in the charset that it declares (or UTF-8)."
-
-
-async def offloaded(size: int, work: Callable[..., T], *arguments: Any) -> T:
-    """Large work runs in a thread, so that other calls go on. Small work is done before a thread would start."""
-    return await asyncio.to_thread(work, *arguments) if size > _QUICK_BYTES else work(*arguments)
+from livectx.store.records import Processed, Response, Result
 
 
 def scope(response: Response, values: dict[str, Any]) -> dict[str, Any]:
+    """What JavaScript sees besides `data`."""
     return {
         "placeholders": values,
         "response": {"status": response.status, "headers": response.headers},
@@ -35,79 +28,102 @@ def scope(response: Response, values: dict[str, Any]) -> dict[str, Any]:
 async def check_fail_if(
     context: Context, scope: dict[str, Any], data: Data, engine: Engine
 ) -> None:
-    """An empty body is a success, unless the expression finds fault with the status or the headers."""
-    is_empty = data is NO_DATA
-    if not context.fail_if.strip() or (
-        is_empty and not re.search(r"(?<![.\w])response\b", context.fail_if)
-    ):
+    """An empty body is a success, unless the expression faults the status or the headers."""
+    expression = context.fail_if.strip().rstrip(";")
+    if not expression:
         return
-    code = f"(reason => typeof reason === 'string' ? reason : !!reason)(( {context.fail_if.rstrip().rstrip(';')}\n))"
-    if is_empty:
+    code = f"(reason => typeof reason === 'string' ? reason : !!reason)(( {expression}\n))"
+    if data is NO_DATA:
+        if not re.search(r"(?<![.\w])response\b", expression):
+            return
         code = f"(() => {{ try {{ return {code} }} catch {{}} }})()"
-    if reason := await engine.evaluate(code, "fail_if", scope, data):
-        said = (
-            reason if isinstance(reason, str) else f"fail_if is true of this response: {data.text}"
-        )
-        raise CallError(f"The API reported an error: {said[:500]}")
+    reason = await engine.evaluate(code, "fail_if", scope, data)
+    if reason is True:
+        reason = f"fail_if is true of this response: {data.text[:500]}"
+    if reason:
+        raise CallError(f"The API reported an error: {reason[:500]}")
 
 
-async def finish(
-    context: Context, result: Result, values: dict[str, Any], engine: Engine, mask: Mask
-) -> None:
-    """Fill in the result's text and sizes from its response."""
-    response = result.response
-    assert response is not None
+async def finish(call: CallState, response: Response, engine: Engine) -> None:
+    """Give the call's result its text and sizes, from its response."""
+    call.update(response=response, status=response.status, raw_bytes=response.size)
     size = len(response.text)
-    # Counting releases the GIL, so a large response is counted while it is read and processed.
-    loop = asyncio.get_running_loop()
-    counting = (
-        loop.run_in_executor(None, count_tokens, response.text) if size > _QUICK_BYTES else None
-    )
+    counting = None
+    if size > QUICK_BYTES:  # counting releases the GIL, so it runs beside the other steps
+        counting = asyncio.get_running_loop().run_in_executor(None, count_tokens, response.text)
     try:
-        data = await offloaded(size, read, response, context.read_as)
-        if not response.pages:
-            await check_fail_if(
-                context, scope(response, values), data if response.text else NO_DATA, engine
-            )
-        text, is_json = data.text, data.is_json
-        if not response.text or response.text.isspace():
-            text, is_json = (
-                f"The API answered with success (HTTP {response.status}) and no content.",
-                False,
-            )
-        elif context.has_function:
-            text, is_json = (
-                await engine.function(
-                    context.process, scope(response, values), data, result.console
-                ),
-                False,
-            )
-        if context.has_function or context.read_as in ("xml", "csv", "html"):
-            text = mask(text)  # reading or processing may have decoded a secret that was disguised
+        data = await offloaded(size, read, response, call.context.read_as)
+        processed = await _process(call, response, data, engine)
     finally:
-        result.raw_tokens = await counting if counting else count_tokens(response.text)
-    known = result.raw_tokens if text == response.text else None
-    fitted = await offloaded(len(text), _fit, context, response, text, is_json, known)
-    result.text, result.tokens, result.truncated = fitted.text, fitted.tokens, fitted.truncated
-    result.minified = (
-        context.read_as == "auto"
-        and data.is_json
-        and not response.pages
-        and fitted.text is data.text
-    )
-    result.bytes = len(fitted.text) if fitted.text.isascii() else len(fitted.text.encode())
-    garbled = _GARBLED if "\ufffd" in response.text else ""
-    result.notice = " ".join(filter(None, [result.recording, fitted.notice, garbled]))
+        raw_tokens = await counting if counting else count_tokens(response.text)
+        call.update(raw_tokens=raw_tokens, console=list(map(call.mask, call.console)))
+    known_tokens = raw_tokens if processed.text == response.text else None
+    fitted = await offloaded(len(processed.text), _fit, call, processed, known_tokens)
+    deliver(call, fitted, (*response.caveats, *data.caveats))
+    call.update(processed=processed)
+    call.only_minified = data.minified and fitted.text is data.text
 
 
-def _fit(
-    context: Context, response: Response, text: str, is_json: bool, tokens: int | None
-) -> Fitted:
-    structured = bool(STRUCTURE.match(text)) and (is_json or as_json(text) is not None)
-    note = (
-        f"More pages exist: only the first {response.pages} were fetched." if response.more else ""
+def deliver(call: CallState, fitted: Fitted, caveats: tuple[str, ...]) -> None:
+    """Make `fitted` the call's result. The model and the person are both told `caveats`."""
+    result = call.result
+    call.update(
+        text=fitted.text,
+        tokens=fitted.tokens,
+        bytes=len(fitted.text) if fitted.text.isascii() else len(fitted.text.encode()),
+        truncated=fitted.truncated,
+        kept=fitted.kept,
+        caveats=tuple(filter(None, [result.recording, _cache_age(result), *caveats])),
+        notice=" ".join(filter(None, [result.recording, fitted.notice, *caveats])),
     )
-    compacted = structured and context.compact
-    return fit(
-        text, context.max_tokens, is_json=structured, compacted=compacted, tokens=tokens, note=note
+
+
+async def _process(call: CallState, response: Response, data: Data, engine: Engine) -> Processed:
+    context = call.context
+    visible = scope(response, call.values)
+    if not response.pages:  # else each page has been checked
+        await check_fail_if(context, visible, data if response.text else NO_DATA, engine)
+    if not response.text or response.text.isspace():
+        text = f"The API answered with success (HTTP {response.status}) and no content."
+    elif context.has_function:
+        text = await engine.function(context.process, visible, data, call.console)
+    else:
+        text = data.text
+    if context.has_function or context.read_as in ("xml", "csv", "html"):
+        text = call.mask(text)  # reading or processing may have decoded a disguised secret
+    if text is data.text and data.is_json:
+        is_json = jsontext.starts_as_json(text)
+    else:
+        is_json = await offloaded(len(text), jsontext.is_json, text)
+    return Processed(
+        text,
+        is_json,
+        context.max_tokens,
+        compact=context.compact,
+        partial=response.more,
+        note=_paging_note(response),
     )
+
+
+def _fit(call: CallState, processed: Processed, tokens: int | None) -> Fitted:
+    can_query = call.options.scope or not call.options.for_a_model
+    return processed.fit(
+        processed.max_tokens,
+        question=call.question,
+        handle=processed.handle if can_query else "",
+        tokens=tokens,
+    )
+
+
+def _paging_note(response: Response) -> str:
+    if not response.more:
+        return ""
+    pages = "1 page" if response.pages == 1 else f"{response.pages} pages"
+    return f"Paging stopped at its limit of {pages}, so the list may be incomplete."
+
+
+def _cache_age(result: Result) -> str:
+    if not result.cached or result.age is None:
+        return ""
+    age = "under 1 s" if result.age < 1 else units.duration(result.age)
+    return f"This data is from the cache, and is {age} old."

@@ -22,6 +22,8 @@ class Data:
     """True: `text` is minified JSON, and `data` its value. False: `data` is `text` itself."""
     caveats: tuple[str, ...] = ()
     """What the model must know of how the response was read, such as that rows were skipped."""
+    minified: bool = False
+    """`text` is the response's JSON without its spaces, and no more."""
 
 
 NO_DATA = Data("", is_json=False)
@@ -48,7 +50,7 @@ def read(response: Response, read_as: Format) -> Data:
     if (STRUCTURE.match(text) or "json" in media_type(response.headers)) and (
         minified := as_json(text)
     ):
-        return Data(minified, is_json=True)
+        return Data(minified, is_json=True, minified=True)
     return Data(text, is_json=False)
 
 

@@ -54,7 +54,7 @@
       const line = Number(/user\.js:(\d+)/.exec(thrown?.stack)?.[1]) || 0;
       let error = shortened(shown(thrown)) || "it threw an empty error.";
       if (/BigInt/.test(error)) error += ". An integer beyond 2^53 is a BigInt: use Number(x) to calculate with it.";
-      return stringify({ error, line, console: lines });
+      return stringify({ error, line, console: lines }) + "\n";
     }
   };
 })();

@@ -8,6 +8,7 @@ from typing import Any
 import httpx
 from msgspec.structs import replace
 
+from livectx.background import offloaded
 from livectx.call import process
 from livectx.call.bind import assign
 from livectx.call.decode import check_status, decode
@@ -90,9 +91,7 @@ class Source:
             received.response.status_code,
             len(received.body),
         )
-        self.response = await process.offloaded(
-            len(received.body), decode, received, self.fetcher.mask
-        )
+        self.response = await offloaded(len(received.body), decode, received, self.fetcher.mask)
         check_status(self.response)
         return self.response
 
@@ -130,13 +129,13 @@ class Source:
         data = (
             NO_DATA
             if is_empty
-            else await process.offloaded(response.size, read, response, self.context.read_as)
+            else await offloaded(response.size, read, response, self.context.read_as)
         )
         scope = process.scope(response, values)
         await process.check_fail_if(self.context, scope, data, self.engine)
         if is_empty:
             return "[]", None
-        items = await process.offloaded(response.size, _list_at, pages.items, data)
+        items = await offloaded(response.size, _list_at, pages.items, data)
         items = items or await self.engine.expression(pages.items, "items", scope, data)
         if items == "null" or (not items and not is_first):
             items = "[]"

@@ -114,7 +114,9 @@ class Caller:
         call.substitute = bool(
             result.replayed and result.response and result.response.variables != call.arguments
         )
-        call.result = replace(result, request=None, response=None, variables={}, console=[])
+        call.result = replace(
+            result, request=None, response=None, variables={}, processed=None, exception=None
+        )
         return call
 
     def _notice(self, text: str) -> None:

@@ -95,7 +95,7 @@ async def _context(store: Store, pipeline: Pipeline, context: Context, setup: Se
         setup.replay
         and context.mode == "pull"
         and inputs(context)
-        and store.bodies.pinned(context.id) is None
+        and not store.bodies.pins(context.id)
     ):
         return Finding(
             context.name,

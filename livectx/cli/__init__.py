@@ -41,9 +41,8 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
     try:
-        sys.exit(
-            app.main(prog_name="livectx", standalone_mode=False, windows_expand_args=False) or 0
-        )
+        status = app.main(prog_name="livectx", standalone_mode=False, windows_expand_args=False)
+        sys.exit(status or 0)
     except click.Abort:
         sys.exit(130)
     except click.ClickException as error:

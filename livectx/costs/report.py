@@ -13,7 +13,7 @@ from livectx.costs.period import DIMENSIONS, Filter, Steps
 from livectx.costs.selection import Selection, Sums
 from livectx.costs.usage import REST
 from livectx.store import Store
-from livectx.store.log import DRAFT_ID
+from livectx.store.log import is_draft
 from livectx.store.records import Result
 
 GOOD = ("ok", "cached", "replayed")
@@ -248,8 +248,8 @@ def distinct_names(store: Store) -> dict[str, str]:
         known = dict(connection.execute("SELECT id, name FROM contexts").fetchall())
     for context_id, name in known.items():
         suffix = (
-            ""
-            if context_id == DRAFT_ID
+            " (unsaved)"
+            if is_draft(context_id)
             else " (file)"
             if context_id.startswith("file:")
             else " (removed)"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from livectx.store.bodies import Bodies
 from livectx.store.cache import Cache
+from livectx.store.caps import Caps
 from livectx.store.contexts import Contexts
 from livectx.store.database import Database
 from livectx.store.disk import Folder
@@ -22,8 +23,9 @@ class Store:
         self.contexts: Contexts = Contexts(folder, self.db, self.secrets)
         self.secrets.bind_earlier_secrets()
         self.bodies = Bodies(self.db, self.settings)
-        self.cache = Cache(self.db)
-        self.log = Log(self.db, self.bodies, self.contexts)
+        self.cache = Cache(self.db, self.settings)
+        self.caps = Caps(self.db)
+        self.log = Log(self.db, self.bodies, self.cache, self.contexts)
 
     def close(self) -> None:
         self.db.close()

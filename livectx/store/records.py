@@ -1,5 +1,6 @@
 """What a call leaves behind. Secrets are masked in all of it."""
 
+import zlib
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
@@ -7,12 +8,18 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from livectx.errors import CallError
 from livectx.shrink import jsontext
+from livectx.shrink.fit import Fitted, Kept, Question, fit
 
-Caller = Literal["playground", "chat", "cli", "python", "mcp", "check"]
+Caller = Literal["playground", "chat", "cli", "python", "mcp", "check", "eval", "serve"]
 Outcome = Literal["ok", "cached", "replayed", "failed", "refused"]
 
-_JSON_FIELDS = "ok text error status raw_bytes raw_tokens tokens ms requests cached truncated cost"
+_JSON_FIELDS = (
+    *("context", "ok", "text", "error", "status", "raw_bytes", "raw_tokens", "tokens", "ms"),
+    *("requests", "cached", "truncated", "cost", "id", "caller", "outcome", "variables", "bytes"),
+    *("notice", "caveats"),
+)
 
 
 class Request(Struct, frozen=True):
@@ -24,10 +31,8 @@ class Request(Struct, frozen=True):
     body: str
 
     def __str__(self) -> str:
-        lines = [
-            f"{self.method} {self.url}",
-            *(f"{name}: {value}" for name, value in self.headers.items()),
-        ]
+        lines = [f"{self.method} {self.url}"]
+        lines += [f"{name}: {value}" for name, value in self.headers.items()]
         return "\n".join([*lines, "", self.body] if self.body else lines)
 
 
@@ -59,12 +64,55 @@ class Response(Struct, frozen=True):
         return replace(msgspec.json.decode(fields, type=cls), text=raw.decode())
 
 
-class Result(Struct, kw_only=True):
-    """One call. `text` is what the model gets; after a failure it is empty, and `error` says why."""
+class Processed(Struct, frozen=True):
+    """The whole of a result, before it is fitted to a number of tokens."""
+
+    text: str
+    is_json: bool
+    """`text` is a JSON object or array."""
+    max_tokens: int
+    """The context's own limit."""
+    compact: bool = False
+    partial: bool = False
+    """The API has records that `text` lacks."""
+    note: str = ""
+    """What is said of that in the result itself."""
+
+    @property
+    def handle(self) -> str:
+        """What a model calls this result. The same data always has the same handle."""
+        return f"r{zlib.crc32(self.text.encode()) % 100_000}"
+
+    def fit(
+        self,
+        max_tokens: int,
+        *,
+        question: Question,
+        handle: str = "",
+        plain: bool = False,
+        tokens: int | None = None,
+    ) -> Fitted:
+        return fit(
+            self.text,
+            max_tokens,
+            is_json=self.is_json,
+            question=question,
+            handle=handle,
+            compacted=self.compact,
+            tokens=tokens,
+            note=self.note,
+            partial=self.partial,
+            plain=plain,
+        )
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """One call. `text` is its data as the model gets it; after a failure, `error` says why."""
 
     context: str
     context_id: str
     mode: str
+    """`push` or `pull`; `query` for a query of another call's result."""
     caller: Caller
     at: float
     id: int = 0
@@ -84,13 +132,22 @@ class Result(Struct, kw_only=True):
     cost: float = 0
     """USD charged by the API: `requests` times `price_per_call`."""
     chat_id: str | None = None
+    environment: str = ""
+    client: str = ""
+    caveats: tuple[str, ...] = ()
+    """What changes the meaning of `text`, such as its age. The model is told these."""
     notice: str = ""
-    """What the person should know of a good result: what was cut, or what a recording was made for."""
+    """What the person should know of a good result, such as what was cut."""
     console: list[str] = []
-    minified: bool = False
-    """`text` is the response's JSON minified and no more, so it need not be stored beside it."""
     request: Request | None = None
     response: Response | None = None
+
+    # The log does not keep these.
+    processed: Processed | None = None
+    kept: tuple[Kept, ...] = ()
+    """The parts of a result that was cut, and why each is there."""
+    exception: CallError | None = None
+    """The failure, for code that acts on its kind. Show `error`, in which secrets are masked."""
 
     @property
     def ok(self) -> bool:
@@ -105,45 +162,44 @@ class Result(Struct, kw_only=True):
         return self.outcome == "replayed"
 
     @property
+    def handle(self) -> str:
+        """What `query_result` knows this result by, if it was cut."""
+        return self.processed.handle if self.processed and self.truncated else ""
+
+    @property
     def age(self) -> float | None:
         """How many seconds old the data was, if it came from the cache or a recording."""
-        return (
-            max(self.at - self.response.at, 0)
-            if self.response and (self.cached or self.replayed)
-            else None
-        )
+        if self.response and (self.cached or self.replayed):
+            return max(self.at - self.response.at, 0)
+        return None
 
     @property
     def recording(self) -> str:
-        """For a replayed call, a sentence that says when and for which values its data was recorded."""
+        """For a replayed call, a sentence on when and for which values its data was recorded."""
         if not (self.replayed and self.response):
             return ""
         when = datetime.fromtimestamp(self.response.at, UTC).strftime("%Y-%m-%d %H:%M UTC")
         if self.response.variables == jsontext.dumps(self.variables):
             return f"This is a recording from {when}, not live data."
-        return f"This is a recording from {when}, made for {self.response.variables}, not for the values asked for."
+        return (
+            f"This is a recording from {when}, made for {self.response.variables}, "
+            "not for the values asked for."
+        )
 
     @property
     def for_model(self) -> str:
-        """`text`, or a failure in words that a model can act on."""
+        """The caveats and then `text`, or a failure in words that a model can act on."""
         if not self.ok:
             return f"The call failed, so there is no data. {self.error}"
-        return f"{self.recording}\n{self.text}" if self.replayed else self.text
+        return "\n".join([*self.caveats, self.text])
 
     def as_json(self) -> dict[str, Any]:
-        """The fields of `livectx call --json`. `text` is None for a logged call whose body is no longer stored."""
-        fields = {name: getattr(self, name) for name in ("context", *_JSON_FIELDS.split())}
+        """The fields of `livectx call --json`. `text` is None once it is no longer stored."""
+        fields = {name: getattr(self, name) for name in _JSON_FIELDS}
         if self.bytes and not self.text:
             fields["text"] = None
-        return fields | {
-            "id": self.id,
-            "at": datetime.fromtimestamp(self.at, UTC).isoformat(timespec="milliseconds"),
-            "caller": self.caller,
-            "outcome": self.outcome,
-            "variables": self.variables,
-            "bytes": self.bytes,
-            "notice": self.notice,
-        }
+        fields["at"] = datetime.fromtimestamp(self.at, UTC).isoformat(timespec="milliseconds")
+        return fields
 
     def __repr__(self) -> str:
         outcome = f"{self.tokens:,} tokens: {self.text[:60]!r}" if self.ok else repr(self.error)

@@ -14,4 +14,6 @@ def launch(host: str, port: int | None, *, chat_only: bool) -> None:
     everywhere = is_loopback(host) and not is_loopback_only(host)
     arguments = ["run", str(SHIPPED / "app.py"), "--server.address", host]
     arguments += ["--browser.serverAddress", "localhost" if everywhere else host]
-    main(arguments + (["--server.port", str(port)] if port else []), prog_name="livectx")
+    if port:
+        arguments += ["--server.port", str(port)]
+    main(arguments, prog_name="livectx")

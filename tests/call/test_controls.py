@@ -179,7 +179,7 @@ def test_replay_serves_the_same_values_else_the_pin_else_says_so(ws, api):
     exact = replay(ws, city="Seoul")
     assert (exact.text, exact.replayed, exact.requests) == (seoul.text, True, 0)
     assert "not live" in exact.for_model
-    ws.pin("a", exact.id)
+    ws.pin("a", seoul.id)
     other = replay(ws, city="서울")
     assert other.text == seoul.text
     assert all('made for {"city":"Seoul"' in told for told in (other.for_model, other.notice))

@@ -35,7 +35,7 @@ def test_definitions_secrets_and_settings(ws):
 def test_the_log_with_its_bodies_and_costs(ws):
     assert [call.outcome for call in ws.log()] == ["ok", "cached", "failed", "cached", "ok"]
     assert "1 USD = 1385.5 KRW" in ws.logged(1).text
-    assert "light rain" in ws.logged(ws.pinned("City weather")).text
+    assert "light rain" in ws.logged(ws.pins("City weather")[0]).text
     totals = ws.costs.report(Filter(ws.costs.all_time(UTC))).totals
     assert (totals.calls, totals.api_cost, totals.model_tokens) == (5, 0.5, 220)
     assert ws.call("City weather", {"city": "Paris"}).id == 6

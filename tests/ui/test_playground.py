@@ -126,7 +126,7 @@ def test_history_links_and_pins(tested, ws, api):
     playground.click("Test Connection")
     playground.set("selectbox", "Response", first)
     playground.click("Pin for Replay")
-    assert playground.shows("first") and ws.pinned("Rows") == first
+    assert playground.shows("first") and ws.pins("Rows") == [first]
     assert Playground(call=str(first)).shows("first") and Playground(context="rows").shows("second")
     assert Playground(call="x").shows("not in the log") and Playground(context="gone").shows(
         "not saved"

@@ -84,7 +84,7 @@ def _toggle(view: View, context: Context, cost: str) -> None:
     is_on = context.id in setup.contexts
     marks = [_BADGES[context.mode], *[":gray-badge[Local only]"] * context.local_only]
     marks += [":orange-badge[Asks first]"] * (context.confirm and context.mode == "pull")
-    if is_on and view.ws.pinned(context) is not None:
+    if is_on and view.ws.pins(context):
         marks.append(":orange-badge[Pinned]")
     with st.container(gap=None):
         st.toggle(

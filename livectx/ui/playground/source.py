@@ -75,25 +75,28 @@ def history(bench: Bench) -> None:
     ws, context = bench.ws, bench.saved
     calls = {call.id: call for call in ws.history(context)}
     held = bench.fetched
-    pinned = ws.pinned(context)
+    pinned = ws.pins(context)
     calls.setdefault(held.id, held)
     key = f"playground.history.{context.id}.{pinned}"
     st.selectbox(
         "Response",
         list(calls),
-        format_func=lambda id: _describe(calls[id], id == pinned),
+        format_func=lambda id: _describe(calls[id], id in pinned),
         **showing(key, held.id),
         on_change=lambda: bench.hold(ws.logged(st.session_state[key])),
         help="Reopen an earlier response and work on that. Nothing is sent.",
     )
     if st.button(
-        "Unpin" if held.id == pinned else "Pin for Replay",
-        icon=":material/keep_off:" if held.id == pinned else ":material/keep:",
+        "Unpin" if held.id in pinned else "Pin for Replay",
+        icon=":material/keep_off:" if held.id in pinned else ":material/keep:",
         disabled=not (held.ok and held.response and held.context_id == context.id),
         help="In Chat, Replay serves the pinned response when it has none for the exact values. It is kept for good.",
     ):
         with show_errors():
-            ws.pin(context, None if held.id == pinned else held.id)
+            if held.id in pinned:
+                ws.unpin(held.id)
+            else:
+                ws.pin(context, held.id)
             st.rerun()
 
 

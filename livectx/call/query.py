@@ -1,0 +1,111 @@
+"""`query_result`: JavaScript over the whole of a result that a model saw only part of."""
+
+import re
+from collections import OrderedDict
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from livectx.background import offloaded
+from livectx.call import process
+from livectx.call.javascript import Engine
+from livectx.call.read import Data
+from livectx.call.state import CallState
+from livectx.errors import ArgumentError
+from livectx.shrink import jsontext
+from livectx.store.records import Processed, Result
+
+HELD_CHARACTERS = 128_000_000
+HELD_RESULTS = 1_000
+
+_FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
+
+
+class QueryTool(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+QUERY_TOOL = QueryTool(
+    "query_result",
+    "Count, filter or look up records in the whole of a result that was cut to fit.",
+    {
+        "type": "object",
+        "properties": {
+            "code": {
+                "type": "string",
+                "description": "The body of a JavaScript function over `data`, the whole result. "
+                "It must return the answer.",
+            },
+            "result": {
+                "type": "string",
+                "description": "The handle in the result's notice. Default: the latest.",
+            },
+        },
+        "required": ["code"],
+    },
+)
+
+
+class HeldResults:
+    """The latest results of each conversation or client, in memory. The oldest make way."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[tuple[str, str], Result] = OrderedDict()
+        self._characters = 0
+
+    def hold(self, scope: str, result: Result) -> str:
+        """Keep a good result for `scope` to query, and return its handle."""
+        assert result.processed
+        key = (scope, result.processed.handle)
+        if key in self._results:
+            self._drop(key)
+        self._results[key] = replace(result, text="", request=None, response=None, kept=())
+        self._characters += len(result.processed.text)
+        while len(self._results) > HELD_RESULTS or self._characters > HELD_CHARACTERS:
+            self._drop(next(iter(self._results)))
+        return key[1]
+
+    def find(self, scope: str, handle: str | None) -> Result:
+        """Without a handle: the latest result of the context that was last cut."""
+        held = {key[1]: result for key, result in self._results.items() if key[0] == scope}
+        if not held:
+            raise ArgumentError("There is no result to query. Fetch the data again first.")
+        if handle:
+            if handle not in held:
+                raise ArgumentError(
+                    f"No result has the handle '{handle[:40]}'. Leave `result` out to query "
+                    "the latest, or fetch the data again."
+                )
+            return held[handle]
+        newest_first = list(reversed(held.values()))
+        last_cut = next((result for result in newest_first if result.truncated), newest_first[0])
+        return next(result for result in newest_first if result.context_id == last_cut.context_id)
+
+    def _drop(self, key: tuple[str, str]) -> None:
+        processed = self._results.pop(key).processed
+        assert processed
+        self._characters -= len(processed.text)
+
+
+async def run(call: CallState, source: Result, code: object, engine: Engine) -> None:
+    """Give the call what `code` makes of the whole of `source`."""
+    whole = source.processed
+    assert whole
+    if not isinstance(code, str) or not code.strip():
+        raise ArgumentError("`code` must be JavaScript, such as: return data.length")
+    fenced = _FENCED.fullmatch(code)
+    try:
+        text = await engine.query(
+            fenced[1] if fenced else code, Data(whole.text, whole.is_json), call.console
+        )
+    finally:
+        call.update(console=call.console)
+    is_json = await offloaded(len(text), jsontext.is_json, text)
+    answer = Processed(text, is_json, whole.max_tokens)
+    fitted = await offloaded(
+        len(text), lambda: answer.fit(whole.max_tokens, question=call.question)
+    )
+    process.deliver(call, fitted, tuple(filter(None, [*source.caveats, whole.note])))
+    call.update(processed=answer)

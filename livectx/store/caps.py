@@ -1,0 +1,70 @@
+"""The counts of requests that caps are held to, by UTC day."""
+
+import sqlite3
+import time
+from typing import NamedTuple
+
+from livectx.definition import Context
+from livectx.errors import CapError
+from livectx.store.database import Database
+
+_ADD = """
+    INSERT INTO request_counts VALUES (:id, :day, max(0, :requests))
+    ON CONFLICT DO UPDATE SET requests = max(0, requests + :requests)"""
+_USED = """
+    SELECT total(requests) FILTER (WHERE day = :day), total(requests) FROM request_counts
+    WHERE context_id = :id AND day BETWEEN :month || '-00' AND :month || '-31'"""
+_MOVE = """
+    INSERT INTO request_counts SELECT :to, day, requests FROM request_counts WHERE context_id = :id
+    ON CONFLICT DO UPDATE SET requests = requests + excluded.requests"""
+
+
+class RequestsSent(NamedTuple):
+    today: int
+    this_month: int
+
+
+class Caps:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def used(self, context_id: str) -> RequestsSent:
+        with self._db.read() as connection:
+            return _used(connection, context_id, time.time())
+
+    def reserve(self, context: Context, at: float) -> None:
+        """Count one request before it is sent, or refuse it. Exact across processes."""
+        with self._db.write() as connection:
+            used = _used(connection, context.id, at)
+            _check(used.this_month, context.max_calls_per_month, "month")
+            _check(used.today, context.max_calls_per_day, "day")
+            count(connection, context.id, at, 1)
+
+
+def count(connection: sqlite3.Connection, context_id: str, at: float, requests: int) -> None:
+    """Add to a day's count. A negative number gives back what was reserved and not sent."""
+    if requests:
+        connection.execute(_ADD, {"id": context_id, "day": _day(at), "requests": requests})
+
+
+def move(connection: sqlite3.Connection, context_id: str, to: str) -> None:
+    connection.execute(_MOVE, {"id": context_id, "to": to})
+    connection.execute("DELETE FROM request_counts WHERE context_id = ?", (context_id,))
+
+
+def _check(used: int, cap: int, period: str) -> None:
+    if cap and used >= cap:
+        raise CapError(
+            f"Refused: the cap of {cap:,} calls a {period} is used up. It starts again with "
+            f"the next {period} (UTC). To go on now, raise max_calls_per_{period}."
+        )
+
+
+def _used(connection: sqlite3.Connection, context_id: str, at: float) -> RequestsSent:
+    day = _day(at)
+    row = connection.execute(_USED, {"id": context_id, "day": day, "month": day[:7]}).fetchone()
+    return RequestsSent(int(row[0]), int(row[1]))
+
+
+def _day(at: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(at))
