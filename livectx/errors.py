@@ -13,9 +13,15 @@ LivectxError
 └── StorageError         the workspace could not be read or written
 """
 
+from typing import Any
+
 
 class LivectxError(Exception):
     """The base of every error that livectx raises on purpose."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Crosses to another process whatever a subclass's `__init__` takes."""
+        return Exception.__new__, (type(self), *self.args), self.__dict__
 
 
 class UsageError(LivectxError):
