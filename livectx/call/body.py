@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 
 from livectx.call.escaping import TemplateValues
-from livectx.definition import Context
+from livectx.definition import Context, quotes
 from livectx.definition.body_kind import body_kind, charset_of
-from livectx.definition.template import MARK, Hole, Secret, Template, parse
+from livectx.definition.template import Hole, Secret, Template
 from livectx.errors import ArgumentError
 from livectx.shrink import jsontext
 
@@ -29,9 +29,10 @@ _CDATA = re.compile(r"(<!\[CDATA\[.*?\]\]>)", re.DOTALL)
 def render_body(context: Context, values: TemplateValues) -> str:
     if not context.body.strip():
         return ""
-    template = parse(context.body)
     kind = body_kind(context)
-    if (charset := charset_of(context.header("Content-Type"))) != "utf-8":
+    template = quotes.in_text(context.body, kind)
+    charset = charset_of(context.header("Content-Type"))
+    if charset != "utf-8":
         values = replace(values, charset=charset)
         _check_charset("The body", template.skeleton, charset)
         for hole in template.holes:
@@ -68,23 +69,30 @@ def _json(template: Template, values: TemplateValues) -> str:
     def in_string(hole: Hole) -> str:
         return values.text(hole, lambda text: json.dumps(text, ensure_ascii=False)[1:-1])
 
+    def as_string(hole: Hole) -> str:
+        return f'"{in_string(hole)}"'
+
     def as_value(hole: Hole) -> str:
-        return (
-            f'"{in_string(hole)}"'
-            if isinstance(hole, Secret)
-            else jsontext.dumps(values.by_name[hole.name])
-        )
+        if isinstance(hole, Secret):
+            return as_string(hole)
+        return jsontext.dumps(values.by_name[hole.name])
+
+    def is_left_out(word: str) -> bool:
+        hole = template.whole(word.strip('"'))
+        is_null = hole is not None and hole.name in values.by_name and not word.startswith('"')
+        return values.is_unset(hole) and not is_null
 
     kept: list[str] = []
     skip_comma = False
     tokens = _JSON_TOKEN.findall(template.skeleton)
     for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
         word = token.strip()
+        is_key = following.strip() == ":"
         if skip_comma and word == ",":
             skip_comma = False
             continue
         skip_comma = False
-        if following.strip() != ":" and values.is_unset(template.whole(word.strip('"'))):
+        if not is_key and is_left_out(word):
             if kept and kept[-1].strip() == ":":
                 del kept[-2:]
             if kept and kept[-1].strip() == ",":
@@ -93,10 +101,8 @@ def _json(template: Template, values: TemplateValues) -> str:
                 skip_comma = True
         elif word.startswith('"'):
             kept.append(template.fill(token, in_string))
-        elif MARK.fullmatch(word) and following.strip() == ":":
-            kept.append(template.fill(token, lambda hole: f'"{in_string(hole)}"'))
         else:
-            kept.append(template.fill(token, as_value))
+            kept.append(template.fill(token, as_string if is_key else as_value))
     return "".join(kept)
 
 
@@ -111,6 +117,6 @@ def _xml(template: Template, values: TemplateValues) -> str:
         return f"]]>{escaped(hole)}<![CDATA["
 
     pieces = _CDATA.split(template.skeleton)
-    return "".join(
-        template.fill(piece, outside_cdata if i % 2 else escaped) for i, piece in enumerate(pieces)
-    )
+    pieces[0::2] = [template.fill(piece, escaped) for piece in pieces[0::2]]
+    pieces[1::2] = [template.fill(piece, outside_cdata) for piece in pieces[1::2]]
+    return "".join(pieces)

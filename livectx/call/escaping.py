@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from livectx.call.quoting import within_quotes
 from livectx.definition import Variable
 from livectx.definition.template import Hole, Secret, Slot, Template
 from livectx.definition.values import as_text
@@ -13,16 +14,18 @@ from livectx.definition.values import as_text
 Escape = Callable[[str], str]
 
 _LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+# RFC 3986's reserved characters, less those that would end a value or change it: & # + [ ]
+_RESERVED = ":/?@!$'()*,;="
+_PLAIN_VARIABLE = Variable()
 
 
 def percent_once(text: str) -> str:
     """Percent-encoded, keeping any `%XX` that is there already."""
-    return quote(_LONE_PERCENT.sub("%25", text), safe="%")
+    return _percent_except(text, "", "utf-8")
 
 
-def url_literal(text: str, charset: str) -> str:
-    """What an author wrote in a URL, with only what cannot stand there encoded."""
-    return quote(_LONE_PERCENT.sub("%25", text), safe="%/:@!$&'()*+,;=[]?", encoding=charset)
+def _percent_except(text: str, safe: str, charset: str) -> str:
+    return quote(_LONE_PERCENT.sub("%25", text), safe=f"%{safe}", encoding=charset)
 
 
 @dataclass(frozen=True)
@@ -38,29 +41,34 @@ class TemplateValues:
     def percent(self, text: str) -> str:
         return quote(text, safe="", encoding=self.charset)
 
+    def spec(self, slot: Slot) -> Variable:
+        return self.variables.get(slot.name, _PLAIN_VARIABLE)
+
     def is_unset(self, hole: Hole | None) -> bool:
-        return isinstance(hole, Slot) and hole.name not in self.by_name
+        return isinstance(hole, Slot) and self.by_name.get(hole.name) is None
 
-    def text(self, hole: Hole, escape: Escape = str, secret: Escape | None = None) -> str:
+    def text(self, hole: Hole, escape: Escape = str) -> str:
         if isinstance(hole, Secret):
-            return (
-                f"${{{hole.name}}}"
-                if self.secrets is None
-                else (secret or escape)(self.secrets[hole.name])
-            )
-        value = self.by_name.get(hole.name, "")
-        if not isinstance(value, list):
-            return escape(as_text(value))
-        separator = self.variables[hole.name].separator or ","
-        joint = separator if escape == self.percent and separator in ",;:" else escape(separator)
-        return joint.join(escape(as_text(item)) for item in value)
+            return f"${{{hole.name}}}" if self.secrets is None else escape(self.secrets[hole.name])
+        return escape((self.spec(hole).separator or ",").join(self._items(hole)))
 
-    def in_url(self, template: Template, piece: str, secret: Escape = percent_once) -> str:
-        return template.fill(
-            piece,
-            lambda hole: self.text(hole, self.percent, secret),
-            lambda text: url_literal(text, self.charset),
-        )
+    def in_url(
+        self, template: Template, piece: str, secret: Escape = percent_once, in_path: bool = False
+    ) -> str:
+        """A piece of a URL or a form. Of the author's text, only what cannot stand is encoded."""
+
+        def fill(hole: Hole) -> str:
+            if isinstance(hole, Secret):
+                return self.text(hole, secret)
+            separator = self.spec(hole).separator or ","
+            is_literal = separator in (",", ";", ":") or (in_path and separator == "/")
+            joint = separator if is_literal else self.percent(separator)
+            return joint.join(self._url_items(hole, in_path))
+
+        def literal(text: str) -> str:
+            return _percent_except(text, f"{_RESERVED}&+[]", self.charset)
+
+        return template.fill(piece, fill, literal)
 
     def pairs(self, template: Template, text: str, secret: Escape = percent_once) -> list[str]:
         """The `key=value` pieces of a query or a form."""
@@ -70,14 +78,31 @@ class TemplateValues:
             whole = template.whole(value if equals else key)
             if self.is_unset(whole) or self.is_unset(template.whole(key)):
                 continue
-            items = self.by_name[whole.name] if isinstance(whole, Slot) else None
-            if (
-                whole
-                and isinstance(items, list)
-                and not (items and self.variables[whole.name].separator)
-            ):
-                start = self.in_url(template, key, secret) + "=" if equals else ""
-                pairs += [start + self.percent(as_text(item)) for item in items]
+            if isinstance(whole, Slot) and self._repeats_key(whole):
+                start = f"{self.in_url(template, key, secret)}=" if equals else ""
+                pairs += [start + item for item in self._url_items(whole, in_path=False)]
             else:
                 pairs.append(self.in_url(template, piece, secret))
         return pairs
+
+    def _repeats_key(self, slot: Slot) -> bool:
+        """An empty array repeats it no times, even with a separator."""
+        spec = self.spec(slot)
+        return spec.type == "array" and not (spec.separator and self.by_name[slot.name])
+
+    def _items(self, slot: Slot) -> list[str]:
+        """An array's items, or the one value, as text that stays within any inner quotes."""
+        if self.is_unset(slot):
+            return []
+        spec = self.spec(slot)
+        value = self.by_name[slot.name]
+        items = value if spec.type == "array" else [value]
+        return [within_quotes(as_text(item), slot, spec.escape) for item in items]
+
+    def _url_items(self, slot: Slot, in_path: bool) -> list[str]:
+        items = self._items(slot)
+        if in_path or not self.spec(slot).allow_reserved:
+            return [self.percent(item) for item in items]
+        if slot.quotes:  # a `%22` in the value must not become a quote
+            return [quote(item, safe=_RESERVED, encoding=self.charset) for item in items]
+        return [_percent_except(item, _RESERVED, self.charset) for item in items]

@@ -1,6 +1,7 @@
 """What a context is: its fields, templates, variables, tool schema and file format."""
 
 from livectx.definition.files import dumps, loads, to_table
+from livectx.definition.graphql import graphql_advice
 from livectx.definition.model import Auth, Check, Context, Pages, Variable
 from livectx.definition.tool_names import tool_name
 from livectx.definition.validation import from_table
@@ -15,6 +16,7 @@ __all__ = [
     "Variable",
     "dumps",
     "from_table",
+    "graphql_advice",
     "inputs",
     "loads",
     "secret_names",

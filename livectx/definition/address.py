@@ -75,15 +75,29 @@ def check(url: str, variables: Mapping[str, Variable], path: KeyPath = ("url",))
             )
 
 
+def stays_in_domain(address: Address, origin: str) -> bool:
+    """Whether a filled origin has the template's owner.
+
+    `{a}.{b}.amazonaws.com` has one owner for most values, but not where `b` is `s3`.
+    """
+    written = _registered_domain(address.origin)
+    filled = _registered_domain(origin)
+    return filled is None or filled == written
+
+
 def _has_one_owner(rest: str) -> bool:
     """Whether the labels after a variable's own end in a registered domain, written out."""
-    labels = rest.partition(":")[0].lower().rstrip(".").split(".")[1:]
-    parent = ".".join(labels)
-    if not labels or not labels[-1][:1].isalpha():
+    domain = _registered_domain(_ANY_LABEL + rest)
+    if domain is None or _ANY_LABEL in domain:
         return False
-    # A label is put in front, since a rule such as `*.compute.amazonaws.com` needs one to match.
-    registered = _public_suffixes().privatesuffix(f"{_ANY_LABEL}.{parent}")
-    return bool(registered) and "\x00" not in registered
+    is_ip_address = not domain.rpartition(".")[2][:1].isalpha()
+    return not is_ip_address
+
+
+def _registered_domain(origin: str) -> str | None:
+    host = origin.rpartition("://")[2].partition(":")[0]
+    domain: str | None = _public_suffixes().privatesuffix(host.rstrip("."))
+    return domain
 
 
 @cache

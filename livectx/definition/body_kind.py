@@ -20,32 +20,37 @@ CONTENT_TYPES: dict[BodyKind, str] = {
 def charset_of(content_type: str) -> str:
     """The codec that a body is sent in: the declared one, or else UTF-8."""
     found = re.search(r'charset="?([\w.:-]+)', content_type, re.IGNORECASE)
+    name = found[1] if found else "utf-8"
     try:
-        "".encode(found[1] if found else "utf-8")
+        "".encode(name)
     except (LookupError, ValueError):
         return "utf-8"
-    return codecs.lookup(found[1]).name if found else "utf-8"
+    return codecs.lookup(name).name
 
 
 def body_kind(context: Context) -> BodyKind:
-    if declared := context.header("Content-Type").partition(";")[0].strip().lower():
-        if "json" in declared:
-            return "json"
-        if declared.endswith("xml"):
-            return "xml"
-        if declared != CONTENT_TYPES["form"]:
-            return "text"
-        # curl declares every body a form unless it is told otherwise, and many APIs read JSON or XML under that label.
-        if re.match(r'\s*(\{\s*"|\[\s*[{"])', context.body):
-            return "json"
-        return "xml" if re.match(r"\s*<[\w?]", context.body) else "form"
-    start = context.body.lstrip()[:1]
-    if start in ("{", "["):
+    declared = context.header("Content-Type").partition(";")[0].strip().lower()
+    if not declared:
+        return _undeclared_kind(context.body)
+    if "json" in declared:
         return "json"
-    if start == "<":
+    if declared.endswith("xml"):
         return "xml"
-    return (
-        "form"
-        if re.fullmatch(r"[\w.\[\]%-]+=\S*", parse(context.body).skeleton.strip())
-        else "text"
-    )
+    if declared != CONTENT_TYPES["form"]:
+        return "text"
+    # curl calls every body a form by default, and many APIs read JSON or XML under that label.
+    if re.match(r'\s*(\{\s*"|\[\s*[{"])', context.body):
+        return "json"
+    if re.match(r"\s*<[\w?]", context.body):
+        return "xml"
+    return "form"
+
+
+def _undeclared_kind(body: str) -> BodyKind:
+    if body.lstrip().startswith(("{", "[")):
+        return "json"
+    if body.lstrip().startswith("<"):
+        return "xml"
+    if re.fullmatch(r"[\w.\[\]%-]+=\S*", parse(body).skeleton.strip()):
+        return "form"
+    return "text"

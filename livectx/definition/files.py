@@ -50,11 +50,9 @@ def _advice(text: str, problem: str) -> str:
         return "Put text that holds a backslash in 'single quotes'."
     if "Invalid value" in problem:
         return 'Text needs straight quotes, as in mode = "pull", and true and false are lower case.'
-    return (
-        "Put a key that is not in ASCII letters in quotes."
-        if rest[:1].isalpha() and not rest[0].isascii()
-        else ""
-    )
+    if rest[:1].isalpha() and not rest[0].isascii():
+        return "Put a key that is not in ASCII letters in quotes."
+    return ""
 
 
 def loads(source: str | bytes) -> Context:
@@ -73,7 +71,7 @@ def to_table(context: Context) -> dict[str, Any]:
 
 
 def _number(value: Number) -> Any:
-    """TOML has only 64-bit floats, so a longer number is written as text, which converts back exactly."""
+    """A number too long for a TOML float is written as text, which converts back exactly."""
     return float(value.text) if len(value.text) < 16 else value.text
 
 
@@ -140,14 +138,13 @@ def _styled(value: Any) -> Any:
 
     if not isinstance(value, str):
         return value
-    plain = value.replace("\n", "").replace("\t", "").isprintable()
-    if plain and "\n" in value and "'''" not in value and value[0] != "\n" and value[-1] != "'":
-        return tomlkit.parse(f"text = '''\n{value}'''")["text"]
-    if plain and ('"' in value or "\\" in value) and "'" not in value and "\n" not in value:
+    is_printable = value.replace("\n", "").replace("\t", "").isprintable()
+    if is_printable and "\n" in value:
+        fits_between_quotes = "'''" not in value and value[0] != "\n" and value[-1] != "'"
+        if fits_between_quotes:
+            return tomlkit.parse(f"text = '''\n{value}'''")["text"]
+    elif is_printable and "'" not in value and ('"' in value or "\\" in value):
         return tomlkit.string(value, literal=True)
-    return tomlkit.parse(
-        f"text = {json.dumps(value, ensure_ascii=False).replace(chr(127), _DELETE)}"
-    )["text"]
-
-
-_DELETE = "\\u007f"
+    # JSON's escapes are valid TOML, which also needs one for DEL.
+    escaped = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return tomlkit.parse(f"text = {escaped}")["text"]

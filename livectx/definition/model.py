@@ -12,8 +12,8 @@ DEFAULT_PROCESS = "return JSON.stringify(data)"
 
 Mode = Literal["push", "pull"]
 Format = Literal["auto", "text", "xml", "csv", "html"]
-VariableType = Literal["string", "integer", "number", "boolean", "array", "object"]
-Escape = Literal["backslash", "double", "none"]
+VariableType = Literal["string", "integer", "number", "boolean", "array", "object", "any"]
+QuoteEscape = Literal["backslash", "double", "none"]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 
@@ -32,7 +32,10 @@ class Variable(Table, frozen=True):
     separator: str = ""
     compute: str = ""
     pattern: str = ""
-    escape: Escape | None = None
+    escape: QuoteEscape | None = None
+    schema: dict[str, Any] = {}
+    nullable: bool = False
+    allow_reserved: bool = False
 
 
 class Auth(Table, frozen=True):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 
 from livectx.errors import DefinitionError
@@ -27,6 +28,16 @@ _SYNTAX = re.compile(
 MARK = re.compile("\x00([0-9]+)\x01")
 
 
+class Quote(Enum):
+    """A kind of string in an inner language."""
+
+    DOUBLE = "double"
+    SINGLE = "single"
+    ODATA = "odata"
+    BLOCK = "block"
+    BACKTICK = "backtick"
+
+
 @dataclass(frozen=True)
 class Slot:
     """A place where a variable stands."""
@@ -34,6 +45,8 @@ class Slot:
     name: str
     optional: bool = False
     hint: str = ""
+    quotes: tuple[Quote, ...] = ()
+    """The inner strings around it, innermost first. The module `quotes` finds them."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +63,8 @@ Hole = Slot | Secret
 class Template:
     """Literal text with a numbered `MARK` for each hole.
 
-    A URL or a body is split into its pieces while the holes are still marks, so neither a hint nor a value
-    can change its structure.
+    A URL or a body is split into its pieces while the holes are still marks, so neither a hint
+    nor a value can change its structure.
     """
 
     skeleton: str
@@ -70,9 +83,9 @@ class Template:
     ) -> str:
         """`piece` of the skeleton as final text. What `hole` returns is never looked at again."""
         parts = MARK.split(piece)
-        return "".join(
-            hole(self.holes[int(part)]) if i % 2 else literal(part) for i, part in enumerate(parts)
-        )
+        parts[0::2] = [literal(text) for text in parts[0::2]]
+        parts[1::2] = [hole(self.holes[int(number)]) for number in parts[1::2]]
+        return "".join(parts)
 
 
 @lru_cache(maxsize=4096)
@@ -84,30 +97,26 @@ def parse(text: str) -> Template:
     def mark(found: re.Match[str]) -> str:
         if found["brace"]:
             return "{"
-        if secret := found["secret"]:
-            if not secret.isidentifier():
-                return found[0]
-            holes.append(_secret(secret))
-        elif found["name"].isidentifier():
-            hint = (
-                found["escaped"]
-                or (found["double"] or "").replace('\\"', '"')
-                or found["single"]
-                or ""
-            )
-            holes.append(
-                Slot(
-                    unicodedata.normalize("NFC", found["name"]),
-                    bool(found["optional"]),
-                    hint.strip(),
-                )
-            )
-        else:
+        if not _is_hole(found):
             return found[0]
+        holes.append(_secret(found["secret"]) if found["secret"] else _slot(found))
         return f"\x00{len(holes) - 1}\x01"
 
     skeleton = _SYNTAX.sub(mark, text)
     return Template(skeleton, tuple(holes))
+
+
+def _is_hole(found: re.Match[str]) -> bool:
+    name = found["secret"] or found["name"] or ""
+    return name.isidentifier()
+
+
+def _slot(found: re.Match[str]) -> Slot:
+    name = unicodedata.normalize("NFC", found["name"])
+    hint = found["escaped"] or found["single"] or ""
+    if found["double"]:
+        hint = found["double"].replace('\\"', '"')
+    return Slot(name, bool(found["optional"]), hint.strip())
 
 
 def _secret(name: str) -> Secret:
@@ -126,10 +135,9 @@ def escape(text: str) -> str:
 
 
 def blanked(text: str) -> str:
-    """`text` with each hole overwritten by as many NULs, so that positions in it are positions in `text`."""
+    """`text` with each hole overwritten by as many NULs, so that every position stays the same."""
 
     def blank(found: re.Match[str]) -> str:
-        is_hole = (found["secret"] or found["name"] or "").isidentifier()
-        return "\x00" * len(found[0]) if is_hole else found[0]
+        return "\x00" * len(found[0]) if _is_hole(found) else found[0]
 
     return _SYNTAX.sub(blank, text)

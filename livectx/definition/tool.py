@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from livectx.definition import json_schema
 from livectx.definition.keys import free_name
-from livectx.definition.model import Context
+from livectx.definition.model import Context, Variable
 from livectx.definition.patterns import anchored
 from livectx.definition.tool_names import distinct_names, spells
 from livectx.definition.values import as_text
@@ -84,17 +85,7 @@ def _parameters(variables: list[Input]) -> tuple[dict[str, Any], dict[str, str]]
 
 def _property(item: Input, *, renamed: bool) -> dict[str, Any]:
     spec = item.spec
-    schema: dict[str, Any] = {"type": spec.type}
-    element = schema
-    if spec.type == "array":
-        element = schema["items"] = {"type": spec.items or "string"}
-        if spec.items == "array":
-            element["items"] = {}
-    if spec.enum:
-        element["enum"] = json.loads(jsontext.dumps(spec.enum))
-    if spec.pattern:
-        element["pattern"] = anchored(spec.pattern)
-
+    schema = _value_schema(spec)
     sentences = []
     if renamed:
         sentences.append(item.name)
@@ -107,3 +98,23 @@ def _property(item: Input, *, renamed: bool) -> dict[str, Any]:
     if sentences:
         schema["description"] = ". ".join(sentences)
     return schema
+
+
+def _value_schema(spec: Variable) -> dict[str, Any]:
+    # Through JSON text, so that the copy holds only plain numbers and strings.
+    schema: dict[str, Any] = json.loads(jsontext.dumps(spec.schema)) or _of_type(spec.type)
+    element = schema
+    if spec.type == "array":
+        items = spec.items or ("any" if spec.schema else "string")
+        element = schema.setdefault("items", _of_type(items))
+        if spec.items == "array":
+            element.setdefault("items", {})
+    if spec.enum:
+        element["enum"] = json.loads(jsontext.dumps(spec.enum))
+    if spec.pattern:
+        element["pattern"] = anchored(spec.pattern)
+    return json_schema.or_null(schema) if spec.nullable else schema
+
+
+def _of_type(kind: str) -> dict[str, Any]:
+    return {} if kind == "any" else {"type": kind}

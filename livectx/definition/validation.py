@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from livectx.definition import address, patterns, tool_names
+from livectx.definition import address, json_schema, patterns, tool_names
 from livectx.definition.keys import lift_keys
-from livectx.definition.model import UNWRITTEN, Auth, Check, Context, Pages, Variable
+from livectx.definition.model import UNWRITTEN, Auth, Check, Context, Pages, Variable, VariableType
 from livectx.definition.tables import KeyPath, as_table, build, key_error
 from livectx.definition.template import Slot, parse
 from livectx.definition.values import as_text, convert
@@ -107,10 +107,18 @@ def _variable(name: str, table: Any) -> Variable:
     if spec.pattern:
         _check_pattern(spec.pattern, (*path, "pattern"))
 
+    keyword = json_schema.unsupported_keyword(spec.schema)
+    if keyword:
+        raise key_error((*path, "schema"), f"A variable's schema cannot use {keyword}.")
+    if spec.schema and "type" not in table:
+        declared = spec.schema.get("type")
+        spec = replace(spec, type=declared if declared in get_args(VariableType) else "any")
+
     def converted(key: str, kind: Variable, value: Any) -> Any:
         subject = "Each enum value" if key == "enum" else f"The {key}"
         try:
-            return convert(f"{subject} of {name}", kind, value)
+            # The schema is checked at the call, so that loading a file needs no validator.
+            return convert(f"{subject} of {name}", replace(kind, schema={}), value)
         except ArgumentError as error:
             raise DefinitionError(str(error), (*path, key)) from None
 

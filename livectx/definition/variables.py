@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import astuple
+
 from livectx.definition.model import Context, Variable
 from livectx.definition.template import Hole, Secret, Slot, parse
 
@@ -28,21 +30,18 @@ class Input:
     @property
     def required(self) -> bool:
         """Whether whoever calls is asked for it."""
-        return (
-            self.spec.default is None
-            and not self.hidden
-            and not (self.optional and self.in_template)
-        )
+        if self.hidden or self.spec.default is not None:
+            return False
+        return not (self.optional and self.in_template)
 
     @property
     def sample(self) -> Any:
         """A value to start a test with, or None."""
-        choices = (
-            self.spec.default,
-            self.spec.example,
-            *(self.spec.enum[:1] if self.required else ()),
-        )
-        return next((value for value in choices if value is not None), None)
+        if self.spec.default is not None:
+            return self.spec.default
+        if self.spec.example is None and self.spec.enum and self.required:
+            return self.spec.enum[0]
+        return self.spec.example
 
 
 def request_holes(context: Context) -> Iterator[Hole]:
@@ -51,20 +50,13 @@ def request_holes(context: Context) -> Iterator[Hole]:
 
 
 def auth_holes(context: Context) -> Iterator[Hole]:
-    if auth := context.auth:
-        for text in (
-            auth.user,
-            auth.password,
-            auth.token_url,
-            auth.client_id,
-            auth.client_secret,
-            auth.scope,
-        ):
+    if context.auth:
+        for text in astuple(context.auth):
             yield from parse(text).holes
 
 
 def all_inputs(context: Context) -> list[Input]:
-    """Every variable, hidden ones too: those in templates in their order, then those only declared."""
+    """Every variable, hidden ones too: first those in templates, then those only declared."""
     slots: dict[str, list[Slot]] = {}
     for hole in request_holes(context):
         if isinstance(hole, Slot):
@@ -72,12 +64,17 @@ def all_inputs(context: Context) -> list[Input]:
     cursor = context.pages.variable if context.pages else ""
     found = []
     for name in dict.fromkeys([*slots, *context.variables]):
-        spec, places = context.variables.get(name, Variable()), slots.get(name, [])
-        hint = next((slot.hint for slot in places if slot.hint), "")
-        optional = all(slot.optional for slot in places)
-        found.append(
-            Input(name, spec, hint, bool(places), optional, bool(spec.compute) or name == cursor)
+        spec = context.variables.get(name, Variable())
+        places = slots.get(name, [])
+        item = Input(
+            name,
+            spec,
+            hint=next((slot.hint for slot in places if slot.hint), ""),
+            in_template=bool(places),
+            optional=all(slot.optional for slot in places),
+            hidden=bool(spec.compute) or name == cursor,
         )
+        found.append(item)
     return found
 
 

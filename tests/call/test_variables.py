@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from livectx.call.escaping import TemplateValues
+from livectx.call.request import render
 from livectx.definition import from_table, inputs
 from livectx.definition.template import escape, parse
-from livectx.definition.tool import tool, tools
-from livectx.errors import DefinitionError
+from livectx.definition.tool import tool
+from livectx.errors import ArgumentError, DefinitionError
 
 TRICKY = [
     "{v}",
@@ -76,7 +78,8 @@ def test_any_value_arrives_unchanged_or_is_refused_by_name(place, call, api, val
 @given(st.text(alphabet="{}$\\ab?:'\" A\n"))
 def test_escaped_text_is_all_literal(text):
     template = parse(escape(text))
-    assert (template.skeleton, template.holes) == (text, ())
+    assert template.skeleton == text
+    assert template.holes == ()
 
 
 @pytest.mark.parametrize(
@@ -96,7 +99,10 @@ def test_escaped_text_is_all_literal(text):
 )
 def test_forms_of_a_variable(written, expected):
     (found,) = inputs(from_table({"name": "a", "url": f"https://a.example/?q={written}"}))
-    assert (found.name, found.required, found.hint) == expected
+    name, required, hint = expected
+    assert found.name == name
+    assert found.required == required
+    assert found.hint == hint
 
 
 @pytest.mark.parametrize(
@@ -243,11 +249,101 @@ def test_the_schema_offers_neither_secrets_nor_hidden_variables():
     assert "KEY" not in json.dumps(made.as_openai())
 
 
-def test_tool_names_never_collide():
-    names = ["a b", "a-b", "날씨", "환율", "2 go", "x" * 70 + "1", "x" * 70 + "2"]
-    made = [
-        item.name
-        for item in tools([from_table({"name": name, "url": "http://a.example"}) for name in names])
-    ]
-    assert len(set(made)) == len(names)
-    assert all(name.isascii() and name.isidentifier() and len(name) <= 64 for name in made)
+def test_a_host_cannot_be_steered_to_another_owner():
+    # Only the request is built: the rule is checked before any name is looked up.
+    context = from_table({"name": "a", "url": "https://{a}.{b}.amazonaws.com/"})
+    assert render(context, TemplateValues({"a": "x", "b": "y"}, {}, {})).url
+    with pytest.raises(ArgumentError, match="enum"):
+        render(context, TemplateValues({"a": "x", "b": "s3"}, {}, {}))
+
+
+@pytest.mark.parametrize(
+    ("spec", "target"),
+    [
+        ({"type": "integer"}, "/s"),
+        ({"type": "boolean", "default": True}, "/s?v=true"),
+        ({"type": "array"}, "/s"),
+        ({"enum": ["a"]}, "/s"),
+        ({"pattern": "[a-z]+"}, "/s"),
+        ({"enum": ["a", ""]}, "/s?v="),
+        ({}, "/s?v="),
+    ],
+)
+def test_a_blank_is_unset_where_it_is_no_valid_value(call, api, spec, target):
+    assert call({"v": ""}, url="BASE/s?v={v?}", variables={"v": spec}).ok
+    assert api.seen[0].target == target
+
+
+def test_a_blank_does_not_fill_a_required_variable(call):
+    result = call({"v": ""}, url="BASE/s?v={v}", variables={"v": {"type": "integer"}})
+    assert "v must be a whole number" in result.error
+
+
+def test_an_array_may_fill_several_segments_but_not_leave_the_path(call, api):
+    keys = {"url": "BASE/files/{v}", "variables": {"v": {"type": "array", "separator": "/"}}}
+    assert call({"v": ["a b", "c/d"]}, **keys).ok
+    for parts in (["a", ".."], ["", "a"], []):
+        assert call({"v": parts}, **keys).error.startswith("v is part of the URL's path")
+    assert [request.target for request in api.seen] == ["/files/a%20b/c%2Fd"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "value", "sent"),
+    [
+        ({"type": "number"}, 2.5e-7, "0.00000025"),
+        ({"type": "number"}, "1.00000000000000000001e-7", "0.000000100000000000000000001"),
+        ({}, 2.5e-7, "0.00000025"),
+        ({}, 1e21, "1000000000000000000000"),
+        ({"type": "array"}, [2.5e-7], "0.00000025"),
+        ({"type": "any"}, 2.5e-7, "0.00000025"),
+    ],
+)
+def test_a_number_in_a_url_has_no_exponent(call, api, spec, value, sent):
+    assert call({"v": value}, url="BASE/s?v={v}", variables={"v": spec}).ok
+    assert api.seen[0].query == [("v", sent)]
+
+
+def test_null_is_sent_only_for_a_nullable_json_value(call, api):
+    result = call(
+        {"a": None, "b": None},
+        url="BASE/s?a={a}",
+        method="POST",
+        body='{"a": {a}, "b": {b?}, "c": {c?}}',
+        variables={"a": {"nullable": True}, "c": {"nullable": True}},
+    )
+    assert result.ok
+    assert api.seen[0].target == "/s"
+    assert api.seen[0].json == {"a": None}
+
+
+def test_a_value_is_checked_against_its_schema(call, api):
+    schema = {"type": "object", "properties": {"day": {"pattern": "^(a|aa)+$"}}}
+    keys = {"method": "POST", "body": "[{v}]", "variables": {"v": {"schema": schema}}}
+    assert call({"v": '{"day": "aa"}'}, **keys).ok
+    assert "At day" in call({"v": {"day": "a" * 80 + "b"}}, **keys).error
+    assert [request.json for request in api.seen] == [[{"day": "aa"}]]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"body": '{"query": "{repo(id:1){owner{name}}}"}'},
+        {"body": r'{"query": "query Q{trees(where:{name:\"oak\"}){id age}}"}'},
+        {"body": "query{name}", "headers": {"Content-Type": "application/graphql"}},
+        {"url": "BASE/graphql?query={viewer{name}}"},
+    ],
+)
+def test_minified_graphql_is_explained(call, keys):
+    assert "{ name} or \\{name}" in call(**keys).error
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r'{"query": "{ tree(kind: \"a {name}\") { id } }"}',
+        '{"query": "{ trees(first: {name}) { id } }"}',
+        '{"query": "trees of {name}"}',
+    ],
+)
+def test_an_ordinary_variable_gets_no_graphql_advice(call, body):
+    assert call(body=body).error == "Missing a value for name."

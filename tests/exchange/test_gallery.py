@@ -13,9 +13,11 @@ from tests.recorded import RESPONSES
 from tests.servers import Reply
 
 ENTRIES = {entry.id: entry for entry in entries()}
+CONTACT = "WIKIMEDIA_CONTACT_EMAIL"
 ATOM = '<feed xmlns="http://www.w3.org/2005/Atom"><title>T</title>{}</feed>'
 PAPER = (
-    "<entry><id>http://arxiv.org/abs/1</id><title>On\n  tea</title><published>2020-01-02T00:00:00Z</published>"
+    "<entry><id>http://arxiv.org/abs/1</id><title>On\n  tea</title>"
+    "<published>2020-01-02T00:00:00Z</published>"
     "<summary> Hot. </summary><author><name>Tea Collaboration</name></author></entry>"
 )
 NOW = {"time": "2026-01-16T22:15", "weather_code": 3, "relative_humidity_2m": 72}
@@ -32,6 +34,7 @@ DAILY = {
 def run(ws, api):
     def call(entry_id, reply):
         api.answer(reply)
+        ws.secrets.set(CONTACT, "me@example.com")
         context = ENTRIES[entry_id].context
         context = replace(context, url=re.sub(r"^https://[^/]+", api.url, context.url))
         result = ws.test(context, {item.name: item.sample for item in inputs(context)})
@@ -45,7 +48,9 @@ def run(ws, api):
 @pytest.mark.parametrize("entry", entries(), ids=ENTRIES)
 def test_an_entry_is_ready_to_try_and_imports_without_a_call(ws, entry):
     context = entry.context
-    assert (context.has_function, context.method, secret_names(context)) == (True, "GET", [])
+    assert context.has_function
+    assert context.method == "GET"
+    assert secret_names(context) == ([CONTACT] if "wikipedia" in entry.id else [])
     assert context.notes
     assert entry.docs.startswith("https://")
     assert all(item.sample is not None for item in inputs(context) if item.required)
@@ -158,3 +163,9 @@ def test_a_function_on_a_recorded_response(run, entry_id, file, expected):
 def test_a_date_in_the_path_is_computed(run, api):
     run("wikipedia-most-read", {})
     assert re.fullmatch(r"/api/rest_v1/feed/featured/20\d\d/\d\d/\d\d", api.seen[0].path)
+
+
+@pytest.mark.parametrize("entry_id", ["wikipedia-search", "wikipedia-most-read"])
+def test_wikimedia_is_told_whom_to_contact(run, api, entry_id):
+    run(entry_id, {})
+    assert api.seen[0].headers["User-Agent"] == "livectx (me@example.com)"
