@@ -13,7 +13,7 @@ from livectx.definition import Context
 from livectx.errors import CallError
 from livectx.shrink import jsontext
 from livectx.shrink.fit import Fitted
-from livectx.shrink.tokens import count_tokens
+from livectx.shrink.tokens import count_tokens, well_formed
 from livectx.store.records import Processed, Response, Result
 
 
@@ -67,6 +67,7 @@ async def finish(call: CallState, response: Response, engine: Engine) -> None:
 def deliver(call: CallState, fitted: Fitted, caveats: tuple[str, ...]) -> None:
     """Make `fitted` the call's result. The model and the person are both told `caveats`."""
     result = call.result
+    caveats = tuple(map(well_formed, caveats))
     call.update(
         text=fitted.text,
         tokens=fitted.tokens,
@@ -74,7 +75,7 @@ def deliver(call: CallState, fitted: Fitted, caveats: tuple[str, ...]) -> None:
         truncated=fitted.truncated,
         kept=fitted.kept,
         caveats=tuple(filter(None, [result.recording, _cache_age(result), *caveats])),
-        notice=" ".join(filter(None, [result.recording, fitted.notice, *caveats])),
+        notice=well_formed(" ".join(filter(None, [result.recording, fitted.notice, *caveats]))),
     )
 
 

@@ -11,62 +11,67 @@ import livectx
 from livectx import units
 from livectx.cli.options import json_option, var_option
 from livectx.cli.output import print_json, print_table, say, warn
+from livectx.cli.secrets import check_secrets
 from livectx.errors import UsageError
 from livectx.shrink import jsontext
+
+_ADD_CHECKS = "Save one in the Playground, or add [[checks]]."
 
 
 @click.command("list")
 @json_option
 def list_contexts(as_json: bool) -> None:
     """List the workspace's contexts."""
-    from livectx.definition import inputs
-
     with livectx.Workspace() as ws:
         contexts, broken = ws.scan()
-    variables = [[item.name for item in inputs(context)] for context in contexts]
+    rows = list(map(_described, contexts))
     if as_json:
-        fields = ("name", "id", "mode", "method", "url", "notes")
-        pairs = zip(contexts, variables, strict=True)
-        print_json(
-            [{key: getattr(c, key) for key in fields} | {"variables": names} for c, names in pairs]
-        )
+        print_json(rows)
     else:
-        rows = [
-            (c.name, c.mode, c.method, ", ".join(v), c.url)
-            for c, v in zip(contexts, variables, strict=True)
+        cells = [
+            (row["name"], row["mode"], row["method"], ", ".join(row["variables"]), row["url"])
+            for row in rows
         ]
-        print_table(("NAME", "MODE", "METHOD", "VARIABLES", "URL"), rows)
+        print_table(("NAME", "MODE", "METHOD", "VARIABLES", "URL"), cells)
     for file in broken:
         warn(f"Not usable: {file}")
+
+
+def _described(context: "livectx.Context") -> dict[str, Any]:
+    from livectx.definition import inputs
+
+    fields = {key: getattr(context, key) for key in ("name", "id", "mode", "method", "url", "notes")}
+    return fields | {"variables": [item.name for item in inputs(context)]}
 
 
 @click.command()
 @click.argument("name", metavar="NAME|FILE.toml")
 @var_option
 @click.option("--args", default="{}", metavar="JSON", help="The values as a JSON object.")
-@click.option("--message", default="", help="The user's message, for computed variables.")
+@click.option("--message", default="", help="The user's question. A large result is fitted to it.")
 @json_option
 def call(name: str, values: dict[str, Any], args: str, message: str, as_json: bool) -> None:
     """Call a context and print the text that a model would get."""
     arguments = _arguments(args) | values
     with livectx.Workspace() as ws:
-        is_file = name.lower().endswith(".toml") and (
-            Path(name).exists() or name not in [c.name for c in ws.contexts()]
-        )
-        result = ws.call(
-            ws.load(name) if is_file else name, arguments, message=message, caller="cli"
-        )
+        context = ws.load(name) if _is_file(ws, name) else ws.get(name)
+        check_secrets(ws, [context], ask=not as_json)
+        result = ws.call(context, arguments, message=message, caller="cli")
     if as_json:
         print_json(result.as_json())
     else:
         if result.ok:
             say(result.text)
-        cached = (
-            f"From the cache, {units.duration(result.age)} old." if result.age is not None else ""
-        )
-        for line in filter(None, [*result.console, result.error, result.notice, cached]):
+        caveats = [caveat for caveat in result.caveats if caveat not in result.notice]
+        for line in filter(None, [*result.console, result.error, result.notice, *caveats]):
             warn(line)
     sys.exit(0 if result.ok else 1)
+
+
+def _is_file(ws: "livectx.Workspace", name: str) -> bool:
+    if not name.lower().endswith(".toml"):
+        return False
+    return Path(name).exists() or name not in [context.name for context in ws.contexts()]
 
 
 def _arguments(as_json: str) -> dict[str, Any]:
@@ -92,9 +97,8 @@ def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> 
         raise UsageError("Choose --json or --csv, not both.")
     with livectx.Workspace() as ws:
         if as_csv:
-            sys.stdout.buffer.writelines(
-                ws.costs.log_csv(ws.logged_id(context) if context else None, limit)
-            )
+            context_id = ws.logged_id(context) if context else None
+            sys.stdout.buffer.writelines(ws.costs.log_csv(context_id, limit))
             return
         results = ws.log(context, 20 if limit is None else limit)
     if as_json:
@@ -124,29 +128,31 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
     """Run the saved checks of these contexts, or of all. Exits with 1 if any fails."""
     with livectx.Workspace() as ws:
         contexts, broken = ([ws.get(name) for name in names], []) if names else ws.scan()
-        if unchecked := [context.name for context in contexts if names and not context.checks]:
-            raise UsageError(
-                f"'{unchecked[0]}' has no checks. Save one in the Playground, or add [[checks]]."
-            )
+        unchecked = [context.name for context in contexts if not context.checks]
+        if names and unchecked:
+            raise UsageError(f"'{unchecked[0]}' has no checks. {_ADD_CHECKS}")
         report = [
             {"context": file.name or file.path.name, "ok": False, "error": str(file)}
             for file in broken
         ]
         for context in contexts:
-            report += [
-                item.result.as_json() | {"ok": item.ok, "error": item.problem}
-                for item in ws.check(context)
-            ]
-    failed = sum(not row["ok"] for row in report)
+            check_secrets(ws, [context], ask=bool(context.checks) and not as_json)
+            for item in ws.check(context):
+                report.append(item.result.as_json() | {"ok": item.ok, "error": item.problem})
+    passed = [row for row in report if row["ok"]]
     if as_json:
         print_json(report)
     else:
         for row in report:
-            values = f" {jsontext.dumps(row['variables'])}" if row.get("variables") else ""
-            say(
-                f"pass  {row['context']}{values}"
-                if row["ok"]
-                else f"FAIL  {row['context']}{values}: {row['error']}"
-            )
-        say(f"{len(report) - failed} of {len(report)} checks passed.")
-    sys.exit(1 if failed else 0)
+            say(_verdict(row))
+        say(f"{len(passed)} of {len(report)} checks passed.")
+    if unchecked:
+        warn(f"Not checked, having no checks: {', '.join(unchecked)}. {_ADD_CHECKS}")
+    sys.exit(0 if len(passed) == len(report) else 1)
+
+
+def _verdict(row: dict[str, Any]) -> str:
+    subject = row["context"]
+    if row.get("variables"):
+        subject += f" {jsontext.dumps(row['variables'])}"
+    return f"pass  {subject}" if row["ok"] else f"FAIL  {subject}: {row['error']}"
