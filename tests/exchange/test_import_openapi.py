@@ -2,6 +2,7 @@
 
 import json
 
+import jsonschema
 import pytest
 import yaml
 
@@ -115,12 +116,10 @@ def test_parameters_of_the_path_are_in_each_operation(ws):
         {}, paths={"/things/{id}": path}, components={"parameters": {"a/b": query("lang", {})}}
     )
     get, post = ws.exchange.read(json.dumps(root)).contexts
-    assert (get.name, get.mode, get.confirm, post.confirm) == (
-        "Get things by id",
-        "pull",
-        False,
-        True,
-    )
+    assert get.name == "Get things by id"
+    assert get.mode == "pull"
+    assert not get.confirm
+    assert post.confirm
     assert [(i.name, i.spec.type, i.required) for i in inputs(get)] == [
         ("id", "integer", True),
         ("lang", "string", False),
@@ -153,7 +152,8 @@ def test_swagger_arrays_in_queries_and_forms(send, rules, wire):
     ]
     root = {"swagger": "2.0", "paths": {"/t": {"post": {"parameters": parameters}}}}
     seen = send(root, {"ids": [4, 9], "ids_2": [4, 9]})
-    assert (seen.target, seen.body.decode()) == (f"/t?{wire}", wire)
+    assert seen.target == f"/t?{wire}"
+    assert seen.body.decode() == wire
 
 
 @pytest.mark.parametrize(
@@ -192,11 +192,9 @@ def test_a_schema_that_refers_to_itself(send, only):
         ("kids", False),
         ("x", False),
     ]
-    assert (
-        only(root)
-        .context.variables["kids"]
-        .description.startswith("Each item: {name: string, kids?: [")
-    )
+    kid = tool(only(root).context).schema["properties"]["kids"]["items"]
+    assert list(kid["properties"]) == ["name", "kids", "x"]
+    assert kid["required"] == ["name"]
     assert send(root, {"name": 'a "b"'}).json == {"name": 'a "b"'}
     assert send(root, {"name": "a", "kids": [{"name": "b"}]}).json == {
         "name": "a",
@@ -232,7 +230,8 @@ def test_odd_names_make_valid_variables_and_stay_on_the_wire(send):
         "item_id": 9,
     }
     seen = send(document({"parameters": parameters}, path="/a/{item-id}:go"), arguments)
-    assert (seen.path, seen.query) == ("/a/9:go", list(zip(names, "12345", strict=True)))
+    assert seen.path == "/a/9:go"
+    assert seen.query == list(zip(names, "12345", strict=True))
     assert [seen.headers[name] for name in ("X-Request-Id", "mode", "Cookie")] == [
         "6",
         "7",
@@ -253,10 +252,8 @@ def test_objects_in_a_query_and_styles_in_a_path(send):
         document({"parameters": parameters}, path="/a{p}"),
         {"f_min": 1, "min": 2, "j": {"min": 3}, "p": [4, 5]},
     )
-    assert (seen.path, seen.query) == (
-        "/a;p=4,5",
-        [("f[min]", "1"), ("min", "2"), ("j", '{"min":3}')],
-    )
+    assert seen.path == "/a;p=4,5"
+    assert seen.query == [("f[min]", "1"), ("min", "2"), ("j", '{"min":3}')]
 
 
 def test_notes_descriptions_and_a_default_that_is_left_to_the_api(send, only):
@@ -271,10 +268,8 @@ def test_notes_descriptions_and_a_default_that_is_left_to_the_api(send, only):
     }
     root = document({"parameters": [limit], "deprecated": True} | words)
     made = tool(only(root).context)
-    assert (made.name, made.description) == (
-        "list_things",
-        "Deprecated. List things. See the guide & more.",
-    )
+    assert made.name == "list_things"
+    assert made.description == "Deprecated. List things. See the guide & more."
     assert (
         made.schema["properties"]["limit"]["description"] == "How many. From 1 to 99. Default: 20"
     )
@@ -314,7 +309,8 @@ def test_client_credentials_are_chosen_over_a_browser(send, api):
             {"security": [{"a": []}, {"b": ["read"]}]}, components={"securitySchemes": schemes}
         )
     )
-    assert (api.seen[0].path, dict(api.seen[0].form)["scope"]) == ("/t", "read")
+    assert api.seen[0].path == "/t"
+    assert dict(api.seen[0].form)["scope"] == "read"
     assert seen.headers["Authorization"] == "Bearer earned-token"
 
 
@@ -323,17 +319,19 @@ def test_a_key_among_the_parameters_is_not_offered_to_the_model(only):
         query("api_key", {}),
         {"name": "Authorization", "in": "header"},
         query("page_token", {}),
+        query("appid", {}),
     ]
     context = only(document({"parameters": parameters})).context
     assert [item.name for item in inputs(context)] == ["page_token"]
-    assert secret_names(context) == ["SHOP_API_KEY", "SHOP_AUTHORIZATION"]
+    assert secret_names(context) == ["SHOP_API_KEY", "SHOP_APPID", "SHOP_AUTHORIZATION"]
 
 
 def test_the_text_of_a_document_cannot_name_a_secret(send, only):
     root = document(body({"properties": {"${KEY}": {}}}), "post", path="/${KEY}")
     assert secret_names(only(root).context) == []
     seen = send(root, {"KEY": "a", "KEY_2": "b"})
-    assert (seen.path, seen.json) == ("/$a", {"${KEY}": "b"})
+    assert seen.path == "/$a"
+    assert seen.json == {"${KEY}": "b"}
 
 
 def test_bodies_that_are_lists_or_text_and_answers_that_are_xml(send, only):
@@ -345,7 +343,8 @@ def test_bodies_that_are_lists_or_text_and_answers_that_are_xml(send, only):
     context = only(
         document({"responses": {"200": {"content": {"application/atom+xml": {}}}}})
     ).context
-    assert (context.read_as, context.headers) == ("xml", {"Accept": "application/atom+xml"})
+    assert context.read_as == "xml"
+    assert context.headers == {"Accept": "application/atom+xml"}
 
 
 @pytest.mark.parametrize(
@@ -391,6 +390,8 @@ def test_a_part_of_the_wrong_kind_never_stops_the_import(ws, junk):
     schema = {
         "type": "array",
         "items": {"enum": ["a"], "properties": {"p": {}}},
+        "prefixItems": [{"type": ["string", "null"], "pattern": "^a", "minimum": 1}],
+        "minItems": 1,
         "default": ["a"],
         "examples": [["a"]],
     }
@@ -414,16 +415,14 @@ def test_a_part_of_the_wrong_kind_never_stops_the_import(ws, junk):
     root["paths"]["/sound"] = {"get": {"servers": [{"url": "https://a.example"}]}}
 
     def spoiled(value):
-        for key in (
-            list(value)
-            if isinstance(value, dict)
-            else range(len(value))
-            if isinstance(value, list)
-            else ()
-        ):
+        if not isinstance(value, dict | list):
+            return
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
             if key not in ("/sound", "openapi"):
-                kept, value[key] = value[key], junk
-                yield from [json.dumps(root)] * (key != "paths")
+                kept = value[key]
+                value[key] = junk
+                if key != "paths":
+                    yield json.dumps(root)
                 value[key] = kept
                 yield from spoiled(kept)
 
@@ -440,7 +439,9 @@ paths:
   /a:
     get:
       parameters:
-        - {<<: *shared, name: on, schema: {type: string, enum: [NO, 012, 1.10, 12:30, 2024-01-31, =]}}
+        - <<: *shared
+          name: on
+          schema: {type: string, enum: [NO, 012, 1.10, 12:30, 2024-01-31, =]}
       responses: {200: {description: fine}}
 """
 
@@ -448,11 +449,9 @@ paths:
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_yaml_words_that_look_like_other_types_stay_text(ws, encoding):
     (item,) = inputs(ws.exchange.read(YAML.replace("\n", "\r\n").encode(encoding)).contexts[0])
-    assert (item.name, item.required, item.spec.enum) == (
-        "on",
-        True,
-        ["NO", "012", "1.10", "12:30", "2024-01-31", "="],
-    )
+    assert item.name == "on"
+    assert item.required
+    assert item.spec.enum == ["NO", "012", "1.10", "12:30", "2024-01-31", "="]
 
 
 def test_a_document_in_a_markdown_fence(ws):
@@ -546,7 +545,135 @@ def test_a_map_that_may_also_be_an_empty_string_is_no_string(ws):
     (item,) = ws.exchange.read(
         json.dumps(document({"parameters": [query("metadata", schema, style="deepObject")]}))
     ).items
-    assert ("metadata" in item.context.url, "metadata was left out" in item.notices[0]) == (
-        False,
-        True,
-    )
+    assert "metadata" not in item.context.url
+    assert "metadata was left out" in item.notices[0]
+
+
+def field(schema, kind="application/json", **media):
+    """A document whose one operation takes a body with the field `v`."""
+    content = {kind: {"schema": {"properties": {"v": schema}}} | media}
+    return document({"requestBody": {"required": True, "content": content}}, "post")
+
+
+def offered(item):
+    assert loads(dumps(item.context)) == item.context
+    return tool(item.context).schema["properties"]["v"]
+
+
+STRINGS = {"type": "array", "items": {"type": "string"}}
+NUMBERS = {"type": "array", "items": {"type": "number"}}
+LEVEL = {"oneOf": [{"type": "boolean"}, {"type": "string", "enum": ["low", "high"]}]}
+RANGE = {"type": "object", "properties": {"low": {"type": "integer"}}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "values"),
+    [
+        ({"anyOf": [{"type": "string"}, STRINGS]}, ["oak, elm", "7", ["oak", "elm"]]),
+        ({"anyOf": [{"anyOf": [NUMBERS, RANGE]}, {"type": "string"}]}, [[0.5, 1], {"low": 1}, "a"]),
+        ({"type": ["integer", "string"]}, [7, "7"]),
+        ({"enum": [1, "all", False]}, [1, "all", False]),
+        (LEVEL, [False, "low"]),
+        ({}, [7, "7", False, [1, None], {"a": 1}]),
+        ({"type": "array"}, [[1, "a", None]]),
+        ({"type": "array", "prefixItems": [{"type": "number"}, {"type": "string"}]}, [[3.5, "N"]]),
+        ({"type": "array", "items": {"type": ["integer", "string", "null"]}}, [[1, "1", None]]),
+        ({"type": "array", "items": NUMBERS}, [[[1, 2.5]]]),
+        ({"type": "integer", "nullable": True}, [None, 1]),
+        ({"type": ["string", "null"], "enum": ["a", None]}, [None, "a"]),
+        ({"anyOf": [RANGE, {"type": "null"}]}, [None, {"low": 1}]),
+        ({"allOf": [RANGE], "nullable": True}, [None]),
+        ({"properties": {"a": {"enum": ["x"], "nullable": True}}}, [{"a": None}]),
+        ({"enum": ["", "a"]}, ["", "a"]),
+        ({"anyOf": [{"enum": ["a"]}, {"enum": [""]}]}, ["", "a"]),
+        ({"anyOf": [{"type": "integer"}, {"enum": [""]}]}, ["", 1]),
+    ],
+)
+def test_what_a_schema_allows_is_offered_and_sent_unchanged(send, only, schema, values):
+    for value in values:
+        jsonschema.validate(value, offered(only(field(schema))))
+        assert json.dumps(send(field(schema), {"v": value}).json) == json.dumps({"v": value})
+
+
+@pytest.mark.parametrize(
+    ("schema", "typed", "sent"),
+    [(LEVEL, "false", False), ({"anyOf": [{"type": "string"}, STRINGS]}, '["a"]', ["a"])],
+)
+def test_text_from_a_form_or_a_command_line_is_read_by_the_schema(send, schema, typed, sent):
+    assert send(field(schema), {"v": typed}).json == {"v": sent}
+
+
+def test_null_leaves_out_a_field_that_cannot_be_null(send):
+    assert send(field({"type": "integer"}), {"v": None}).json == {}
+    assert send(field({"type": "integer", "nullable": True})).json == {}
+
+
+def test_a_nested_schema_is_offered_whole(only):
+    month = {"type": "string", "enum": [f"m{number}" for number in range(12)]}
+    span = {"type": "integer", "description": "In days"}
+    schema = {"type": "object", "properties": {"month": month, "span": span}, "required": ["month"]}
+    assert offered(only(field(schema))) == schema
+
+
+def test_a_vast_schema_is_cut_to_its_first_levels(only):
+    def level(number):
+        below = {"$ref": f"#/components/schemas/L{number + 1}"}
+        return {"properties": {f"field{n}": below for n in range(12)}}
+
+    schemas = {f"L{number}": level(number) for number in range(20)} | {"L20": {}}
+    schema = offered(only(field(level(0)) | {"components": {"schemas": schemas}}))
+    assert len(schema["properties"]) == 12
+    assert len(json.dumps(schema, separators=(",", ":"))) <= 4000
+
+
+def test_a_parameter_that_is_one_value_or_several(send):
+    root = document({"parameters": [query("v", {"anyOf": [{"type": "string"}, STRINGS]})]})
+    assert send(root, {"v": ["a", "b"]}).target == "/things?v=a&v=b"
+    assert send(root, {"v": "a, b"}).query == [("v", "a, b")]
+
+
+def test_a_list_as_json_in_a_parameter(send):
+    parameter = {"name": "v", "in": "query", "content": {"application/json": {"schema": INTEGERS}}}
+    assert send(document({"parameters": [parameter]}), {"v": [1, 2]}).query == [("v", "[1,2]")]
+
+
+@pytest.mark.parametrize(
+    ("schema", "rules", "arguments", "sent"),
+    [
+        (RANGE, {}, {"v": {"low": 1}}, [("v", '{"low":1}')]),
+        ({"items": RANGE}, {}, {"v": [{"low": 1}, {}]}, [("v", '{"low":1}'), ("v", "{}")]),
+        (STRINGS, {}, {"v": ["a", "b"]}, [("v", "a"), ("v", "b")]),
+        (RANGE, {"explode": True}, {"low": 1}, [("low", "1")]),
+        (RANGE, {"style": "deepObject"}, {"v_low": 1}, [("v[low]", "1")]),
+    ],
+)
+def test_an_object_in_a_form_is_json_unless_it_has_a_style(send, schema, rules, arguments, sent):
+    root = field(schema, "application/x-www-form-urlencoded", encoding={"v": rules})
+    assert send(root, arguments).form == sent
+
+
+def test_reserved_characters_stay_where_allowed_but_add_no_parameter(send):
+    root = document({"parameters": [query("a", {}, allowReserved=True), query("b", {})]})
+    seen = send(root, {"a": "x/y:z,%2F &c#+", "b": "x/y"})
+    assert seen.target == "/things?a=x/y:z,%2F%20%26c%23%2B&b=x%2Fy"
+
+
+def test_a_pattern_is_kept_and_does_not_stop_an_export(ws, only):
+    parameter = query("v", {"type": "string", "pattern": "^[0-9]{5}$"}, required=True)
+    needy = {"properties": {"w": RANGE | {"required": ["low"]}}, "required": ["w"]}
+    item = only(document({"parameters": [parameter]} | body(needy), "post"))
+    assert offered(item)["pattern"] == "^[0-9]{5}$"
+    assert "api.example.com" in ws.exchange.as_curl(item.context)
+
+
+def test_a_field_called_key_in_a_body_is_data(only):
+    schema = {"properties": {"key": {}, "api_key": {}}, "required": ["key", "api_key"]}
+    context = only(document(body(schema), "post")).context
+    assert [item.name for item in inputs(context)] == ["key"]
+    assert secret_names(context) == ["SHOP_API_KEY"]
+
+
+def test_additional_operations_are_listed_as_skipped(only):
+    item = only(document({"COPY": {"operationId": "copy"}}, "additionalOperations"))
+    assert item.id == "copy"
+    assert "COPY is not supported" in item.reason

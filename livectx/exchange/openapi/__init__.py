@@ -1,4 +1,4 @@
-"""The operations of an OpenAPI 2.0, 3.0 or 3.1 document, as Pull contexts."""
+"""The operations of an OpenAPI 2 or 3 document, as Pull contexts."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from livectx.definition.template import escape
 from livectx.errors import UsageError
 from livectx.exchange.names import words
 from livectx.exchange.offer import Item, Offer, Unsupported
-from livectx.exchange.openapi.bodies import Bodies
+from livectx.exchange.openapi.bodies import RequestBody, response_format
 from livectx.exchange.openapi.document import (
     NO_ADDRESS,
     Document,
@@ -55,7 +55,10 @@ class _Operation:
 
 
 def read_openapi(root: Node, address: str = "", base_url: str = "") -> Offer:
-    """An item for every operation. `address` is where the document came from; `base_url` overrides its servers."""
+    """An item for every operation.
+
+    `address` is where the document came from, and `base_url` overrides its servers.
+    """
     document = Document(root, address, base_url)
     schemas = Schemas(document)
     operations = list(_operations(document))
@@ -66,14 +69,12 @@ def read_openapi(root: Node, address: str = "", base_url: str = "") -> Offer:
     names: set[str] = set()
     for operation in operations:
         given_id = prose(operation.fields.get("operationId"), 200)
-        name = _name(
-            operation, given_id, is_own_summary=summaries[name_key(operation.summary)] == 1
-        )
+        is_own_summary = summaries[name_key(operation.summary)] == 1
+        name = _name(operation, given_id, is_own_summary=is_own_summary)
         name = free_name(name, lambda candidate: name_key(candidate) in names, " ")
         names.add(name_key(name))
-        item_id = free_name(
-            given_id if given_id and given_id not in items else operation.route, items.__contains__
-        )
+        is_own_id = given_id and given_id not in items
+        item_id = free_name(given_id if is_own_id else operation.route, items.__contains__)
         keywords = " ".join([operation.summary, *map(text, listed(operation.fields.get("tags")))])
         try:
             context, notices = _context(document, schemas, operation, name)
@@ -103,16 +104,17 @@ def _operations(document: Document) -> Iterator[_Operation]:
                     yield _Operation(method.upper(), path, document.resolve(fields), shared)
                 except Unsupported as error:
                     yield _Operation(method.upper(), path, {}, shared, str(error))
+        for method, fields in node(shared.get("additionalOperations")).items():
+            yield _Operation(method.upper(), path, node(fields), shared)
 
 
 def _name(operation: _Operation, given_id: str, *, is_own_summary: bool) -> str:
-    """A short summary, else the id or the route in plain words. The tool's name is made from it."""
+    """A short summary, or else the id or the route in plain words."""
     if is_own_summary and 0 < len(operation.summary) <= _LONGEST_NAME:
         return operation.summary
     source = given_id or re.sub(r"\{([^{}]*)\}", r"by \1", operation.route)
-    return (" ".join(words(source)).capitalize() if source.isascii() else source)[
-        :180
-    ] or "Operation"
+    name = " ".join(words(source)).capitalize() if source.isascii() else source
+    return name[:180] or "Operation"
 
 
 def _context(
@@ -122,16 +124,17 @@ def _context(
         raise Unsupported(f"{operation.method} is not supported: a context sends GET or POST.")
     if operation.problem:
         raise Unsupported(operation.problem)
-    fields, draft = operation.fields, Draft(document.title)
+    fields = operation.fields
+    draft = Draft(document.title)
     declared = gather(document, operation.shared, fields)
-    parameters, bodies = Parameters(draft, document, schemas), Bodies(draft, document, schemas)
+    parameters = Parameters(draft, document, schemas)
     path = parameters.path(text(operation.path).partition("#")[0], declared)
     base = document.base(fields, operation.shared)
     add_security(draft, document, fields, base)
     for parameter in declared:
         parameters.add(parameter)
-    bodies.add(fields, declared, operation.method)
-    read_as = bodies.read_as(fields)
+    RequestBody(draft, document, schemas).add(fields, declared, operation.method)
+    read_as = response_format(draft, document, fields)
     if draft.cookies:
         draft.set_header("Cookie", cookie_header(draft.cookies))
     url = f"{escape(base)}/{path.removeprefix('/')}"
@@ -143,22 +146,24 @@ def _context(
         "method": operation.method,
         "url": url,
         "notes": _notes(operation, name),
+        "body": draft.body,
+        "headers": draft.headers,
+        "auth": draft.auth,
+        "read_as": read_as,
+        "variables": {name: spec for name, spec in draft.variables.items() if spec},
+        "confirm": operation.method == "POST",
     }
-    rest = {"body": draft.body, "headers": draft.headers, "auth": draft.auth, "read_as": read_as}
-    variables = {name: spec for name, spec in draft.variables.items() if spec}
-    return from_table(
-        table | rest | {"variables": variables, "confirm": operation.method == "POST"}
-    ), draft.notices
+    return from_table(table), draft.notices
 
 
 def _notes(operation: _Operation, name: str) -> str:
     summary = operation.summary or prose(operation.shared.get("summary"), 300).rstrip(".")
-    description = prose(
-        operation.fields.get("description") or operation.shared.get("description"), _LONGEST_NOTES
-    )
-    parts = ["Deprecated." if flag(operation.fields.get("deprecated")) else ""]
-    parts += [
-        f"{summary}." if not description.casefold().startswith(summary.casefold()) else "",
-        description,
-    ]
-    return prose(" ".join(parts), _LONGEST_NOTES) or f"{name} ({operation.route})."
+    written = operation.fields.get("description") or operation.shared.get("description")
+    description = prose(written, _LONGEST_NOTES)
+    sentences = []
+    if flag(operation.fields.get("deprecated")):
+        sentences.append("Deprecated.")
+    if not description.casefold().startswith(summary.casefold()):
+        sentences.append(f"{summary}.")
+    sentences.append(description)
+    return prose(" ".join(sentences), _LONGEST_NOTES) or f"{name} ({operation.route})."

@@ -1,4 +1,4 @@
-"""An OpenAPI document's references and servers, and lenient access to parts that may be of the wrong kind."""
+"""An OpenAPI document's references and servers, and lenient access to its parts."""
 
 import html
 import re
@@ -16,6 +16,8 @@ NO_ADDRESS = "The document does not say where the API is. Give its base URL."
 _TAG = re.compile(
     r"</?(?:a|b|br|code|div|em|h[1-6]|i|li|ol|p|pre|span|strong|table|td|th|tr|tt|ul)\b[^<>]*>"
 )
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ABSOLUTE = re.compile(r"https?://[^/]", re.IGNORECASE)
 
 
@@ -24,7 +26,9 @@ def node(value: Any) -> Node:
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def text(value: Any) -> str:
@@ -37,12 +41,9 @@ def flag(value: Any) -> bool:
 
 def prose(value: Any, limit: int) -> str:
     """A description on one line, without its markup, cut after a sentence where there is one."""
-    plain = re.sub(
-        r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)",
-        r"\1",
-        _TAG.sub(" ", text(value)[: limit * 4]),
-    )
-    plain = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", html.unescape(plain)).split())
+    plain = _TAG.sub(" ", text(value)[: limit * 4])
+    plain = html.unescape(_LINK.sub(r"\1", plain))
+    plain = " ".join(_CONTROL_CHARACTER.sub(" ", plain).split())
     if len(plain) <= limit:
         return plain
     end = plain.rfind(". ", limit // 3, limit)
@@ -51,13 +52,13 @@ def prose(value: Any, limit: int) -> str:
 
 class Document:
     def __init__(self, root: Node, address: str = "", base_url: str = "") -> None:
-        """`address` is where the document came from; `base_url` is where a person says that the API is."""
+        """`address` is where the document came from. `base_url` is where the API is, if given."""
         self.root = root
         self.is_swagger = "openapi" not in root
         version = text(root.get("swagger" if self.is_swagger else "openapi"))
         if not version.startswith("2" if self.is_swagger else "3"):
             raise UsageError(
-                f"OpenAPI {version[:20]} is not supported. Versions 2.0, 3.0 and 3.1 are."
+                f"OpenAPI {version[:20]} is not supported. Versions 2.0 to 3.2 are."
             )
         self._address = re.sub(r"(?<=://)[^/?#]*@|[?#].*", "", address)
         self._base_url = base_url.strip()
@@ -66,21 +67,24 @@ class Document:
         self.title = prose(node(root.get("info")).get("title"), 100)
 
     def resolve(self, value: Any) -> Node:
-        """The object behind any `$ref`, with the keys that stand beside the reference laid over it."""
-        found, seen = node(value), set()
-        while isinstance(reference := found.get("$ref"), str):
+        """The object behind any `$ref`, overlaid with the keys beside the reference."""
+        found = node(value)
+        seen = set()
+        while isinstance(found.get("$ref"), str):
+            reference = found["$ref"]
             beside = {key: item for key, item in found.items() if key != "$ref"}
             if reference in seen:
                 return beside
             seen.add(reference)
-            found = self._target(reference) | beside if beside else self._target(reference)
+            target = self._target(reference)
+            found = target | beside if beside else target
         return found
 
     def _target(self, reference: str) -> Node:
         if not reference.startswith("#"):
             raise Unsupported(
-                f"It refers to {prose(reference, 200)}, outside the document, which is not followed. "
-                "Bundle the document into one file."
+                f"It refers to {prose(reference, 200)}, outside the document, "
+                "which is not followed. Bundle the document into one file."
             )
         value: Any = self.root
         try:
@@ -94,49 +98,50 @@ class Document:
         return node(value)
 
     def servers(self, *levels: Node) -> list[str]:
-        """As the nearest of `levels` (an operation, then its path) or else the document gives them."""
+        """Those of the first of `levels` that has any, or else the document's."""
         if self.is_swagger:
-            host, path = (
-                text(self.root.get("host")).rstrip("/"),
-                "/" + text(self.root.get("basePath")).lstrip("/"),
-            )
-            schemes = next(
-                filter(None, (listed(level.get("schemes")) for level in (*levels, self.root))), []
-            )
-            schemes = [scheme for scheme in ("https", "http") if scheme in schemes]
-            schemes = schemes or [self._address.partition(":")[0] or "https"]
-            urls = (
-                [f"{scheme}://{host}{path}" for scheme in schemes]
-                if host and "://" not in host
-                else [host + path]
-            )
+            urls = self._swagger_servers(self._nearest("schemes", levels))
         else:
-            servers = next(
-                filter(None, (listed(level.get("servers")) for level in (*levels, self.root))), []
-            )
-            urls = [_filled(node(server)) for server in servers] or ["/"]
+            urls = [_filled(node(server)) for server in self._nearest("servers", levels)] or ["/"]
         try:
-            return [
-                urljoin(self._address or ("https:" if url[:2] == "//" else ""), url) for url in urls
-            ]
+            return [self._resolved(url) for url in urls]
         except ValueError:
             return []
+
+    def _nearest(self, key: str, levels: tuple[Node, ...]) -> list[Any]:
+        for level in (*levels, self.root):
+            if listed(level.get(key)):
+                return listed(level[key])
+        return []
+
+    def _swagger_servers(self, declared: list[Any]) -> list[str]:
+        host = text(self.root.get("host")).rstrip("/")
+        path = "/" + text(self.root.get("basePath")).lstrip("/")
+        if not host or "://" in host:
+            return [host + path]
+        schemes = [scheme for scheme in ("https", "http") if scheme in declared]
+        fallback = self._address.partition(":")[0] or "https"
+        return [f"{scheme}://{host}{path}" for scheme in schemes or [fallback]]
+
+    def _resolved(self, url: str) -> str:
+        if not self._address and url.startswith("//"):
+            return f"https:{url}"
+        return urljoin(self._address, url)
 
     def base(self, operation: Node, path: Node) -> str:
         """The address that an operation's path is added to."""
         servers = self.servers(operation, path)
         usable = [url for url in servers if is_usable(url)]
-        if self._base_url:
-            is_origin = self._base_url.rstrip("/").count("/") == 2
-            relative = (
-                next((url for url in servers if url.startswith("/")), "")
-                if is_origin and not usable
-                else ""
-            )
-            return (self._base_url.rstrip("/") + relative).rstrip("/")
-        if not usable:
-            raise Unsupported(NO_ADDRESS)
-        return usable[0].rstrip("/")
+        if not self._base_url:
+            if not usable:
+                raise Unsupported(NO_ADDRESS)
+            return usable[0].rstrip("/")
+        base = self._base_url.rstrip("/")
+        has_no_path = base.count("/") == 2
+        relative = [url for url in servers if url.startswith("/")]
+        if has_no_path and relative and not usable:
+            return base + relative[0].rstrip("/")
+        return base
 
     def absolute(self, url: str, base: str) -> str:
         return url if _ABSOLUTE.match(url) else urljoin(f"{base}/", url)

@@ -33,21 +33,20 @@ class Draft:
 
     def secret(self, wanted: str) -> str:
         """`${PETSTORE_API_KEY}`: named after the API, so that two APIs do not share a key."""
-        own = [
+        title = [
             word.upper()
             for word in words(self.api_title)
             if word[0].isalpha() and not word[1:].isdigit()
         ]
-        prefix = [word for word in own if word not in _EMPTY_WORDS][:2]
-        rest = [
-            word for word in (word.upper() for word in words(wanted)) if word not in (*prefix, "X")
-        ]
-        return f"${{{secret_name('_'.join([*prefix, *(rest or ['KEY'])]))}}}"
+        prefix = [word for word in title if word not in _EMPTY_WORDS][:2]
+        rest = [word for word in map(str.upper, words(wanted)) if word not in (*prefix, "X")]
+        name = secret_name("_".join(prefix + (rest or ["KEY"])))
+        return f"${{{name}}}"
 
     def has_header(self, name: str) -> bool:
-        return name.lower() in map(str.lower, self.headers) or (
-            name.lower() == "authorization" and bool(self.auth)
-        )
+        if name.lower() == "authorization" and self.auth:
+            return True
+        return name.lower() in map(str.lower, self.headers)
 
     def set_header(self, name: str, template: str) -> None:
         if not self.has_header(name):

@@ -11,12 +11,22 @@ from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, flag, listed, node, prose, text
 from livectx.exchange.openapi.draft import Draft
-from livectx.exchange.openapi.schemas import Schemas, Shape
+from livectx.exchange.openapi.inlining import inlined
+from livectx.exchange.openapi.schemas import Schema, Schemas
+from livectx.exchange.openapi.variables import json_variable, text_variable
 
-_SEPARATORS = {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|", "multi": ""}
-_SEPARATORS |= {"spaceDelimited": " ", "pipeDelimited": "|"}
+_SEPARATORS = {
+    "csv": ",",
+    "ssv": " ",
+    "tsv": "\t",
+    "pipes": "|",
+    "multi": "",
+    "spaceDelimited": " ",
+    "pipeDelimited": "|",
+}
 _PLACES = ("path", "query", "header", "cookie", "body", "formdata")
 _NOT_PARAMETERS = ("accept", "content-type", "content-length", "accept-encoding", "host")
+_LITERAL_IN_PATH = str.maketrans({"\\": "%5C", "{": "%7B", "}": "%7D"})
 
 
 def gather(document: Document, *levels: Node) -> list[Node]:
@@ -24,18 +34,17 @@ def gather(document: Document, *levels: Node) -> list[Node]:
     found = {}
     for level in levels:
         for parameter in map(document.resolve, listed(level.get("parameters"))):
-            name, place = text(parameter.get("name")), text(parameter.get("in")).strip().lower()
+            name = text(parameter.get("name"))
+            place = text(parameter.get("in")).strip().lower()
             if name and place not in _PLACES:
                 raise Unsupported(
-                    f"Its parameter {prose(name, 60)} is in '{prose(place, 20)}', which is not supported."
+                    f"Its parameter {prose(name, 60)} is in '{prose(place, 20)}', "
+                    "which is not supported."
                 )
-            found[place, name.lower() if place == "header" else name] = parameter | {
-                "name": name,
-                "in": place,
-            }
-    return [
-        parameter for parameter in found.values() if parameter["name"] or parameter["in"] == "body"
-    ]
+            if name or place == "body":
+                key = name.lower() if place == "header" else name
+                found[place, key] = parameter | {"name": name, "in": place}
+    return list(found.values())
 
 
 def joined(pairs: dict[str, str]) -> str:
@@ -43,142 +52,145 @@ def joined(pairs: dict[str, str]) -> str:
     return "&".join(f"{quote(name, safe='[]$:,/@')}={template}" for name, template in pairs.items())
 
 
+def cookie_header(cookies: dict[str, str]) -> str:
+    return "; ".join(f"{escape(name)}={template}" for name, template in cookies.items())
+
+
+def is_key(name: str, schema: Schema, *, in_body: bool = False) -> bool:
+    """Whether a field is the API's key, though the document does not list it under security.
+
+    In a body, `key` and `token` are mostly data, so the name must make a key of any value.
+    """
+    is_free_text = schema.type == "string" and not schema.enum
+    return is_free_text and is_credential(name, "any" if in_body else None)
+
+
 class Parameters:
     def __init__(self, draft: Draft, document: Document, schemas: Schemas) -> None:
-        self._draft, self._document, self._schemas = draft, document, schemas
+        self._draft = draft
+        self._document = document
+        self._schemas = schemas
 
-    def shape(self, parameter: Node) -> Shape:
-        if content := node(parameter.get("content")):
-            inner = self._schemas.shape(node(next(iter(content.values()))).get("schema"))
-            return (
-                Shape(["string"], facts={"description": "A JSON array"})
-                if inner.type == "array"
-                else inner
-            )
-        return self._schemas.shape(parameter.get("schema", parameter))
+    def schema(self, parameter: Node) -> Schema:
+        for media in node(parameter.get("content")).values():
+            return self._schemas.fold(node(media).get("schema"))
+        return self._schemas.fold(parameter.get("schema", parameter))
 
     def path(self, path: str, parameters: list[Node]) -> str:
-        declared = {
-            parameter["name"]: parameter for parameter in parameters if parameter["in"] == "path"
-        }
+        declared = {item["name"]: item for item in parameters if item["in"] == "path"}
         slots: dict[str, str] = {}
         pieces = re.split(r"\{([^{}]+)\}", path)
         for index in range(1, len(pieces), 2):
-            name = (
-                pieces[index]
-                if pieces[index] in declared
-                else re.split("[=:]", pieces[index])[0].strip("+*?")
-            )
+            name = pieces[index]
+            if name not in declared:  # as in {name=projects/*} or {+path}
+                name = re.split("[=:]", name)[0].strip("+*?")
             if name not in slots:
                 slots[name] = self._in_path(name, declared.get(name, {}))
-            is_after_dollar = pieces[index - 1].endswith("$") and slots[name].startswith("{")
-            pieces[index] = f"{{{slots[name]}}}" if is_after_dollar else slots[name]
-        pieces[::2] = [
-            piece.replace("\\", "%5C").replace("{", "%7B").replace("}", "%7D")
-            for piece in pieces[::2]
-        ]
+            reads_as_secret = pieces[index - 1].endswith("$") and slots[name].startswith("{")
+            pieces[index] = f"{{{slots[name]}}}" if reads_as_secret else slots[name]
+        pieces[::2] = [piece.translate(_LITERAL_IN_PATH) for piece in pieces[::2]]
         return "".join(pieces)
 
-    def _in_path(self, name: str, parameter: Node) -> str:
-        shape, style, explode = (
-            self.shape(parameter),
-            parameter.get("style"),
-            flag(parameter.get("explode")),
-        )
-        spec = self._schemas.variable(shape, parameter, required=True)
-        if "content" not in parameter and (
-            shape.type == "object" or (explode and style == "matrix" and spec.items)
-        ):
-            raise Unsupported(
-                f"Its path parameter {prose(name, 60)} is written in a style that is not supported."
-            )
-        if shape.type == "array":
-            separator = (
-                "."
-                if style == "label" and explode
-                else _SEPARATORS.get(text(parameter.get("collectionFormat")))
-            )
-            spec = replace(spec, separator=separator or ",")
-        prefix = {"label": ".", "matrix": f";{quote(name)}="}.get(text(style), "")
-        return prefix + self._draft.slot(name, spec, required=True)
-
     def add(self, parameter: Node) -> None:
-        """A parameter of the query, the headers or the cookies. One that security has filled is passed over."""
-        draft, name, place = self._draft, parameter["name"], parameter["in"]
+        """A parameter of the query, the headers or the cookies, unless security has filled it."""
+        draft = self._draft
+        name = parameter["name"]
+        place = parameter["in"]
         required = flag(parameter.get("required"))
         if place == "query" and name not in draft.query:
-            draft.query |= self.pairs(name, self.shape(parameter), parameter, required=required)
-        elif (
-            place == "header" and not draft.has_header(name) and name.lower() not in _NOT_PARAMETERS
-        ):
-            draft.set_header(name, self._plain(parameter, required=required))
+            draft.query |= self.pairs(name, self.schema(parameter), parameter, required=required)
+        elif place == "header":
+            if not draft.has_header(name) and name.lower() not in _NOT_PARAMETERS:
+                draft.set_header(name, self._in_header(parameter, required=required))
         elif place == "cookie" and name not in draft.cookies:
             if required:
-                draft.cookies[name] = self._plain(parameter, required=True)
+                draft.cookies[name] = self._in_header(parameter, required=True)
             else:
                 draft.notices.append(f"The optional cookie {prose(name, 60)} was left out.")
 
-    def _plain(self, parameter: Node, *, required: bool) -> str:
-        name, shape = parameter["name"], self.shape(parameter)
-        if _is_text(shape) and is_credential(name, "a long value" if required else "short"):
-            return self._draft.secret(name)
-        spec = self._schemas.variable(shape, parameter, required=required)
-        return self._draft.slot(
-            name, self._separated(spec, parameter | {"explode": False}), required=required
-        )
-
     def pairs(
-        self, name: str, shape: Shape, rules: Node, *, required: bool, depth: int = 0
+        self, name: str, schema: Schema, rules: Node, *, required: bool, depth: int = 0
     ) -> dict[str, str]:
-        """The fields of a query or a form for one parameter. An object gives one for each of its properties."""
-        if self.is_key(name, shape, required=required or rules.get("in") == "query"):
+        """The fields of a query or a form for one parameter. An object may give several."""
+        in_body = rules.get("in") != "query"
+        if is_key(name, schema, in_body=in_body) and (required or not in_body):
             return {name: self._draft.secret(name)}
-        spec = self._schemas.variable(shape, rules, required=required)
+        spec = self._variable(schema, rules, required=required)
         is_deep = rules.get("style") == "deepObject"
-        if "content" in rules or "contentType" in rules or "object" not in (spec.type, spec.items):
-            wire = f"{name}[]" if is_deep and spec.items and not name.endswith("[]") else name
-            return {wire: self._draft.slot(name, self._separated(spec, rules), required=required)}
-        if shape.properties and depth < 2 and (is_deep or flag(rules.get("explode", True))):
+        if _is_json(schema, rules) or "object" not in (spec.type, spec.items):
+            needs_brackets = is_deep and spec.items and not name.endswith("[]")
+            wire_name = f"{name}[]" if needs_brackets else name
+            return {wire_name: self._draft.slot(name, spec, required=required)}
+        if schema.properties and depth < 2 and (is_deep or flag(rules.get("explode", True))):
             pairs: dict[str, str] = {}
-            for key, part, needed in self._schemas.fields(shape):
-                wire = f"{name}[{key}]" if is_deep else key
-                needed = needed and required
+            inherited = {key: rules.get(key) for key in ("style", "allowReserved")}
+            for part in self._schemas.properties(schema):
+                wire_name = f"{name}[{part.name}]" if is_deep else part.name
+                needed = required and part.required
                 pairs |= self.pairs(
-                    wire, part, {"style": rules.get("style")}, required=needed, depth=depth + 1
+                    wire_name, part.schema, inherited, required=needed, depth=depth + 1
                 )
             return pairs
         if required:
             raise Unsupported(
-                f"It needs {prose(name, 60)}, a nested value that a query or a form cannot be given."
+                f"It needs {prose(name, 60)}, a nested value that a query or a form "
+                "cannot be given."
             )
         self._draft.notices.append(
             f"The optional {prose(name, 60)} was left out: it is a nested value."
         )
         return {}
 
-    @staticmethod
-    def is_key(name: str, shape: Shape, *, required: bool) -> bool:
-        """Whether a field is the API's key, though the document does not list it under security."""
-        is_named = re.search(
-            r"(api|access|service|subscription|auth|client)_?-?(key|token|secret)$", name.lower()
-        )
-        return required and _is_text(shape) and bool(is_named)
-
-    def _separated(self, spec: Variable, rules: Node) -> Variable:
-        if spec.type != "array":
-            return spec
-        if self._document.is_swagger:
-            return replace(
-                spec, separator=_SEPARATORS.get(text(rules.get("collectionFormat")), ",")
+    def _in_path(self, name: str, parameter: Node) -> str:
+        style = text(parameter.get("style"))
+        explode = flag(parameter.get("explode"))
+        schema = self.schema(parameter)
+        spec = self._variable(schema, parameter, required=True)
+        is_exploded_matrix = explode and style == "matrix" and spec.items
+        if not _is_json(schema, parameter) and (spec.type == "object" or is_exploded_matrix):
+            raise Unsupported(
+                f"Its path parameter {prose(name, 60)} is written in a style that is not supported."
             )
+        if spec.type == "array":
+            separator = _SEPARATORS.get(text(parameter.get("collectionFormat"))) or ","
+            spec = replace(spec, separator="." if style == "label" and explode else separator)
+        prefix = {"label": ".", "matrix": f";{quote(name)}="}.get(style, "")
+        return prefix + self._draft.slot(name, spec, required=True)
+
+    def _in_header(self, parameter: Node, *, required: bool) -> str:
+        name = parameter["name"]
+        schema = self.schema(parameter)
+        if is_key(name, schema):
+            return self._draft.secret(name)
+        spec = self._variable(schema, parameter | {"explode": False}, required=required)
+        return self._draft.slot(name, spec, required=required)
+
+    def _variable(self, schema: Schema, rules: Node, *, required: bool) -> Variable:
+        if _is_json(schema, rules):
+            spec = json_variable(self._schemas, schema, rules, required=required)
+            spec = replace(spec, nullable=False)
+            if spec.type == "array" and "content" in rules:
+                # One JSON text, where an array would repeat the key.
+                whole = inlined(self._schemas, schema)
+                return replace(spec, type="any", items=None, enum=[], pattern="", schema=whole)
+            return spec
+        spec = text_variable(self._schemas, schema, rules, required=required)
+        spec = replace(spec, allow_reserved=flag(rules.get("allowReserved")))
+        return replace(spec, separator=self._separator(rules)) if spec.type == "array" else spec
+
+    def _separator(self, rules: Node) -> str:
+        if self._document.is_swagger:
+            return _SEPARATORS.get(text(rules.get("collectionFormat")), ",")
         style = text(rules.get("style")) or "form"
         explodes = flag(rules.get("explode", style in ("form", "deepObject")))
-        return replace(spec, separator="" if explodes else _SEPARATORS.get(style, ","))
+        return "" if explodes else _SEPARATORS.get(style, ",")
 
 
-def cookie_header(cookies: dict[str, str]) -> str:
-    return "; ".join(f"{escape(name)}={template}" for name, template in cookies.items())
-
-
-def _is_text(shape: Shape) -> bool:
-    return shape.type == "string" and not shape.enum
+def _is_json(schema: Schema, rules: Node) -> bool:
+    """Whether a list or an object is sent as JSON text. A form does so unless it names a style."""
+    if not {"array", "object"} & set(schema.types):
+        return False
+    if "content" in rules:
+        return True
+    has_style = any(key in rules for key in ("style", "explode", "allowReserved"))
+    return "in" not in rules and not has_style
