@@ -20,13 +20,14 @@ from livectx.definition.tool import tools
 from livectx.errors import UsageError
 from livectx.paths import default_home
 from livectx.store import Store
-from livectx.store.contexts import Broken
-from livectx.store.log import is_draft, log_id
+from livectx.store.contexts import Broken, is_sample
+from livectx.store.log import log_id
 from livectx.store.records import Caller
 
 if TYPE_CHECKING:
     from livectx.chat.service import Chat
     from livectx.costs.service import Costs
+    from livectx.drafts import Drafts
     from livectx.exchange.service import Exchange
     from livectx.models import Models
 
@@ -44,9 +45,10 @@ class SecretUse(NamedTuple):
 class Workspace:
     """A folder of contexts, secrets and settings, with its call log. Safe to share between threads."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, samples: bool = True) -> None:
+        """A new workspace starts with the sample contexts, unless `samples` is False."""
         self.path = Path(path or default_home()).expanduser().resolve()
-        self.store = Store(self.path)
+        self.store = Store(self.path, samples=samples)
         self.secrets = self.store.secrets
         self.settings = self.store.settings
         self.pipeline = Pipeline(self.store)
@@ -83,6 +85,10 @@ class Workspace:
     def by_id(self, context_id: str) -> Context | None:
         return self.store.contexts.by_id(context_id)
 
+    def is_sample(self, context: Context) -> bool:
+        """Whether it came with the workspace, and still calls the sample API."""
+        return is_sample(context)
+
     def load(self, path: str | os.PathLike[str]) -> Context:
         """A definition file from anywhere, to call without saving it."""
         return self.store.contexts.load(Path(path))
@@ -105,12 +111,7 @@ class Workspace:
 
     def save(self, context: Context, *, overwrite: bool = False) -> Context:
         """Raises ConflictError if the name is taken or, unless `overwrite`, if the file changed since it was read."""
-        draft_id = log_id(context)
-        if not is_draft(draft_id):
-            return self.store.contexts.save(context, overwrite=overwrite)
-        saved = self.store.contexts.save(replace(context, id=""))
-        self.store.log.adopt(draft_id, saved.id)
-        return saved
+        return self.store.save_context(context, overwrite=overwrite)
 
     def not_a_secret(self, context: Context, name: str) -> Context:
         """Undo the move of a pasted value to the secret store."""
@@ -124,7 +125,7 @@ class Workspace:
     def duplicate(self, context: Named) -> Context:
         original = self.get(context)
         name = self.store.contexts.free_name(f"{original.name[:190]} copy")
-        return self.save(replace(original, name=name, id="", revision=""))
+        return self.save(replace(original, name=name, tool_name="", id="", revision=""))
 
     def delete(self, context: Named) -> None:
         """Remove the definition. Its calls stay in the log."""
@@ -343,6 +344,12 @@ class Workspace:
         return Costs(
             self.store, lambda model: is_ollama(model) and self.chat.destination(model).hosted
         )
+
+    @cached_property
+    def drafts(self) -> "Drafts":
+        from livectx.drafts import Drafts
+
+        return Drafts(self.store, self.pipeline)
 
     @cached_property
     def exchange(self) -> "Exchange":

@@ -5,57 +5,40 @@ from livectx.ui.contexts import state
 from livectx.ui.contexts.editor import editor
 from livectx.ui.contexts.listing import context_list
 from livectx.ui.contexts.toolbar import toolbar
+from livectx.ui.secret_questions import key_in_file
 from livectx.ui.session import workspace
 
 ws = workspace()
 contexts, broken = ws.scan()
-by_id = {context.id: context for context in contexts}
-
-current = state.opened() or ""
-if current not in (*by_id, state.NEW, state.IMPORT) and not state.unsaved(current):
-    current = contexts[0].id if contexts else state.NEW
-    state.show(current)
+draft = state.opened(contexts)
 
 
-def open_draft(draft: Context) -> None:
-    state.start_draft(draft)
+def open_draft(context: Context) -> None:
+    state.show_new(context)
     st.rerun()
 
 
 def open_imported(imported: list[Context]) -> None:
-    state.show(imported[0].id if imported else None)
+    state.show(imported[0].id if imported else "")
     state.announce(f"Imported {len(imported)} context{'' if len(imported) == 1 else 's'}.")
     st.rerun()
 
 
-listing, main = st.columns([1, 3.3], gap="medium")
-with listing:
-    st.subheader(
-        "Contexts",
-        anchor=False,
-        help="A live context is one HTTP endpoint whose response goes to a model.",
-    )
-    context_list(contexts, broken, current)
+with st.container(horizontal=True, wrap=False, gap="medium", key="contexts-page"):
+    with st.container(width=220):
+        about = "A live context is one HTTP endpoint whose response goes to a model."
+        st.subheader("Contexts", anchor=False, help=about)
+        context_list(contexts, broken, draft)
 
-with main:
-    if current == state.IMPORT:
-        from livectx.ui.exchange.importer import import_panel
+    with st.container(gap="xsmall"):
+        if draft:
+            with st.container():
+                toolbar(ws, draft)
+                if draft.saved:
+                    key_in_file(ws, draft.saved, key="editor")
+            editor(ws, draft)
+        else:
+            from livectx.ui.exchange.importer import import_panel
 
-        st.subheader("Import", anchor=False)
-        import_panel(ws, open_draft, open_imported)
-    else:
-        context = by_id.get(current)
-        with st.container():
-            if context:
-                toolbar(ws, context)
-            elif current == state.NEW:
-                st.subheader("New context", anchor=False)
-                st.caption(
-                    "Enter a URL and press Test Connection. If you have a curl command or OpenAPI, use Import."
-                )
-            elif current.startswith(state.NEW):
-                st.subheader("New context", anchor=False)
-                st.caption(
-                    "Imported, and not saved yet. Test it, and say in its Notes when the model should use it."
-                )
-        editor(ws, state.unsaved(current) or state.editing(context), context)
+            st.subheader("Import", anchor=False)
+            import_panel(ws, open_draft, open_imported)

@@ -36,7 +36,7 @@ def free_port():
 
 
 class Dashboard:
-    """`livectx ARGS` on a free port. `command` replaces the command; `{port}` in it is filled in."""
+    """`livectx ARGS` on a free port. `command` replaces it, with `{port}` filled in."""
 
     def __init__(self, home, *args, env=None, command=None, cwd=ROOT):
         self.port = free_port()

@@ -52,7 +52,7 @@ def import_contexts(
     if everything and operation:
         raise UsageError("Choose --all or --operation, not both.")
     can_ask = source != "-" and not as_json and sys.stdin.isatty()
-    with livectx.Workspace() as ws:
+    with livectx.Workspace(samples=False) as ws:
         offer = _offer(ws, source, base_url)
         if offer.needs_base_url and not offer.contexts and can_ask:
             offer = _offer(

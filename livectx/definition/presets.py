@@ -2,6 +2,8 @@
 
 import json
 
+from livectx.definition.template import blanked
+
 HEADERS = {"Bearer token": ("Authorization", "Bearer ${%s}"), "API key": ("X-API-Key", "${%s}")}
 
 _FROM_ISO_DATE = {
@@ -20,6 +22,7 @@ DATE_FORMATS = [*_FROM_ISO_DATE, *_MOMENTS]
 USER_MESSAGE = "message"
 
 PAGING = ("Cursor", "Page number", "Offset", "Next link", "Link header")
+PAGING_VARIABLES = {"Cursor": "cursor", "Page number": "page", "Offset": "offset"}
 
 
 def date_expression(date_format: str, zone: str, days_ago: int = 0) -> str:
@@ -27,25 +30,33 @@ def date_expression(date_format: str, zone: str, days_ago: int = 0) -> str:
     earlier = f" - {days_ago} * 86400000" if days_ago else ""
     if date_format in _MOMENTS:
         return _MOMENTS[date_format].format(f"(now{earlier})" if days_ago else "now")
-    day = f'now.toLocaleDateString("sv-SE", {{timeZone: {json.dumps(zone)}}})'  # Sweden writes ISO dates
+    # The Swedish locale writes dates as ISO 8601 does.
+    day = f'now.toLocaleDateString("sv-SE", {{timeZone: {json.dumps(zone)}}})'
     if days_ago:  # counted on the calendar, so that daylight saving cannot shift it
         day = f"new Date(Date.parse({day}){earlier}).toISOString().slice(0, 10)"
     return day + _FROM_ISO_DATE[date_format]
 
 
-def paging(kind: str, items: str) -> dict[str, str]:
+def paging(kind: str, items: str, variable: str = "") -> dict[str, str]:
     """A `[pages]` table to start from, for a list that `items` finds."""
-    more = f"({items} ?? []).length"
-    following, variable = {
-        "Cursor": ("data.next_cursor", "cursor"),
-        "Page number": (f"{more} && Number(placeholders.page ?? 1) + 1", "page"),
-        "Offset": (f"{more} && Number(placeholders.offset ?? 0) + {more}", "offset"),
-        "Next link": ("data.next", ""),
-        "Link header": ('/<([^>]+)>; *rel="?next/.exec(response.headers.link ?? "")?.[1]', ""),
-    }[kind]
-    return {"items": items, "next": following} | ({"variable": variable} if variable else {})
+    variable = variable or PAGING_VARIABLES.get(kind, "")
+    count = f"({items} ?? []).length"
+    following = {
+        "Cursor": "data.next_cursor",
+        "Page number": f"{count} && Number(placeholders.{variable} ?? 1) + 1",
+        "Offset": f"{count} && Number(placeholders.{variable} ?? 0) + {count}",
+        "Next link": "data.next",
+        "Link header": '/<([^>]+)>; *rel="?next/.exec(response.headers.link ?? "")?.[1]',
+    }
+    table = {"items": items, "next": following[kind]}
+    if variable:
+        table["variable"] = variable
+    return table
 
 
 def with_parameter(url: str, variable: str) -> str:
     """The URL with an optional query parameter for this variable."""
-    return f"{url}{'&' if '?' in url.replace('?}', '').replace('?:', '') else '?'}{variable}={{{variable}?}}"
+    address = blanked(url).partition("#")[0]
+    separator = "&" if "?" in address else "?"
+    end = len(address)
+    return f"{url[:end]}{separator}{variable}={{{variable}?}}{url[end:]}"

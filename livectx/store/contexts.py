@@ -7,7 +7,7 @@ import shlex
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -40,16 +40,16 @@ class Broken:
 
 
 class Contexts:
-    def __init__(self, folder: Folder, db: Database, secrets: Secrets) -> None:
+    def __init__(self, folder: Folder, db: Database, secrets: Secrets, *, samples: bool) -> None:
         self._folder = folder
         self._db = db
         self._secrets = secrets
         self.path = folder.path / "contexts"
         self._files: dict[str, Watched[Context | Broken]] = {}
         self._by_name: dict[str, Watched[Context | Broken]] = {}
-        self._prepare_folder()
+        self._prepare_folder(samples)
 
-    def _prepare_folder(self) -> None:
+    def _prepare_folder(self, samples: bool) -> None:
         """Bring `.gitignore` up to date, and start a new workspace with the samples."""
         home = self._folder.path
         try:
@@ -62,10 +62,10 @@ class Contexts:
             if rules:
                 with (home / ".gitignore").open("ab") as file:
                     file.write(rules.encode())
-            if not self.path.is_dir():
+            if samples and not self.path.is_dir():
                 staged = self.path.with_name(".contexts.tmp")
                 staged.mkdir(exist_ok=True)
-                for sample in (SHIPPED / "data" / "samples" / "contexts").glob("*.toml"):
+                for sample in _sample_files():
                     shutil.copyfile(sample, staged / sample.name)
                 staged.rename(self.path)
 
@@ -274,6 +274,16 @@ class Contexts:
     @staticmethod
     def _watch(path: Path) -> Watched[Context | Broken]:
         return Watched(path, partial(_parse, path))
+
+
+def is_sample(context: Context) -> bool:
+    is_shipped = any(path.stem == context.id for path in _sample_files())
+    return is_shipped and "//sample.invalid/" in context.url
+
+
+@cache
+def _sample_files() -> list[Path]:
+    return list((SHIPPED / "data" / "samples" / "contexts").glob("*.toml"))
 
 
 def _parse(path: Path, data: bytes) -> Context | Broken:

@@ -1,7 +1,8 @@
 """All that depends on Streamlit's own markup, which can change with any of its releases.
 
 A widget's key can ask for a style. One that starts with "code" holds code, "row" is a line of a
-list, "footer" stays at the foot of the window, and "unseen" takes no room.
+list, "footer" stays at the foot of the window, and "unseen" takes no room. Within "panes",
+"pane-result" stands beside "pane-form" if there is room, and else below it.
 """
 
 MAIN = '[data-testid="stMainBlockContainer"]'
@@ -14,7 +15,22 @@ STYLE = """<style>
 }
 [data-testid="stMarkdownContainer"] { word-break: keep-all; overflow-wrap: anywhere; }
 [class*="st-key-row"] button > div { justify-content: flex-start; text-align: left; }
-[class*="st-key-row"] button p span { font-size: 0.8em !important; opacity: 0.7; }
+[class*="st-key-row"] button p span { font-size: 0.8em !important; }
+[class*="st-key-row"] button[kind="primary"] { background: #0f766e; border-color: #0f766e; }
+[data-testid="stMainBlockContainer"]:has(.st-key-contexts-page) {
+  padding-inline: 1.75rem; padding-bottom: 0; max-width: 1700px;
+}
+.st-key-contexts-page { overflow: visible; }
+@supports (field-sizing: content) {
+  .st-key-pane-form textarea {
+    field-sizing: content; height: auto !important; min-height: 2.4rem !important;
+    max-height: 22rem; padding-block: 0.5rem;
+  }
+}
+.st-key-panes > div:has(> .st-key-pane-form) { flex: 3 1 34rem; min-width: 0; }
+.st-key-panes > div:has(> .st-key-pane-result) {
+  flex: 2 1 22rem; min-width: 0; position: sticky; top: 4.5rem;
+}
 [data-testid="stCode"] .token.string { color: light-dark(#166534, #86d9a0) !important; }
 [data-testid="stCode"] .token.property { color: light-dark(#075985, #7cc7f0) !important; }
 div:has(> .st-key-footer) {
@@ -32,6 +48,15 @@ window.oneClick ??= (event) => {
   if (onButton && event.detail > 1) event.stopImmediatePropagation();
 };
 window.addEventListener("click", window.oneClick, true);
+"""
+
+# A box sends its text only when it loses the focus, which a reload or Back does not take from it.
+SEND_TYPING_ON_LEAVING = """
+window.sendTyping ??= () => document.activeElement?.blur();
+window.addEventListener("beforeunload", window.sendTyping);
+window.navigation?.addEventListener("navigate", window.beforeBack ??= (event) => {
+  if (event.navigationType === "traverse") window.sendTyping();
+});
 """
 
 

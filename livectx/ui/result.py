@@ -4,6 +4,7 @@ import streamlit as st
 
 from livectx import units
 from livectx.call import Result
+from livectx.ui.session import workspace
 from livectx.ui.text import HEIGHT, plain, text_block
 
 
@@ -36,7 +37,7 @@ def show_status(result: Result) -> None:
         age = "" if result.age is None else f", {units.duration(result.age)} old"
         badges.append(f":blue-badge[{result.outcome.title()}{age}]")
     if result.cost:
-        badges.append(f":gray-badge[{plain(units.money(result.cost))} to the API]")
+        badges.append(f":gray-badge[{plain(workspace().costs.money(result.cost))} to the API]")
     if result.truncated:
         badges.append(":orange-badge[:material/content_cut: Cut]")
     st.markdown(" ".join(badges))
@@ -48,7 +49,7 @@ def show_status(result: Result) -> None:
 
 def show_request(result: Result) -> None:
     if result.request:
-        st.code(str(result.request)[:4000], language=None, wrap_lines=True)
+        text_block(str(result.request), key=f"request-{result.id}", height=200)
 
 
 def show_raw(result: Result, key: str, height: int = HEIGHT) -> None:

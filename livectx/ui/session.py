@@ -1,6 +1,9 @@
-"""What every page needs: the workspace, the visitor's time zone and widget state, and links to the other pages."""
+"""What every page needs: the workspace, the visitor, and links to the other pages."""
 
+import hashlib
 import os
+import re
+import secrets
 from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
 from pathlib import Path
@@ -9,10 +12,13 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
+from livectx.drafts import Drafts
 from livectx.paths import default_home
 from livectx.workspace import Workspace
 
 CHAT_ONLY = "LIVECTX_CHAT_ONLY"
+_COOKIE = "livectx_visitor"
+_COOKIE_SECONDS = 30 * 86_400
 
 # For `st.page_link` and `st.switch_page`.
 CONTEXTS = "pages/contexts_page.py"
@@ -30,6 +36,28 @@ def workspace() -> Workspace:
 @cache
 def _open(home: Path) -> Workspace:
     return Workspace(home)
+
+
+def drafts() -> Drafts:
+    """This browser's drafts, which the editor and the Playground share."""
+    return workspace().drafts.of(visitor())
+
+
+def visitor() -> str:
+    """Stands for this browser. It is a cookie and not part of the address, which people pass on."""
+    return hashlib.sha256(_visitor_token().encode()).hexdigest()
+
+
+def visitor_cookie() -> str:
+    return f"{_COOKIE}={_visitor_token()}; path=/; max-age={_COOKIE_SECONDS}; SameSite=Strict"
+
+
+def _visitor_token() -> str:
+    if "visitor" not in st.session_state:
+        kept = str(st.context.cookies.get(_COOKIE))
+        is_valid = re.fullmatch("[0-9a-f]{32}", kept)
+        st.session_state.visitor = kept if is_valid else secrets.token_hex(16)
+    return str(st.session_state.visitor)
 
 
 def chat_only() -> bool:

@@ -41,7 +41,8 @@ def frame() -> None:
     st.set_page_config(page_title="livectx", page_icon=mark, layout="wide")
     st.logo(_logo())
     st.html(markup.STYLE)
-    run_script("clicks", markup.NO_DOUBLE_CLICKS)
+    run_script("input", markup.NO_DOUBLE_CLICKS + markup.SEND_TYPING_ON_LEAVING)
+    run_script("visitor", f'document.cookie = "{session.visitor_cookie()}"')
 
 
 def run_script(name: str, code: str) -> None:

@@ -10,6 +10,7 @@ from livectx.shrink import jsontext
 
 PREVIEW_CHARACTERS = 12_000
 HEIGHT = 380
+_COLOURED_CHARACTERS = 4_000  # colouring is slow in the browser
 
 # No more than needs it: a label's source is also what a screen reader says.
 _MARKUP = re.compile(
@@ -19,24 +20,23 @@ _MARKUP = re.compile(
       | (?<=www)\. | (?<=material)/""",
     re.VERBOSE | re.IGNORECASE,
 )
-# Streamlit turns :name: into an emoji, and -> into an arrow, even when they are escaped. A word joiner prevents it.
+# Streamlit turns :name: into an emoji, and -> into an arrow, even when they are escaped.
+# A word joiner prevents it.
 _SHORTHAND = re.compile(r":(?=[\w+-]+:)|(?<!\S)[-<>~](?=[-=>]+(?!\S))")
 
 
 def plain(text: str) -> str:
-    """Markdown that shows exactly `text`. Use it for names, errors and values in any label, caption or alert."""
+    """Markdown that shows exactly `text`. For names, errors and values, wherever they stand."""
     return _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub("\\g<0>\u2060", text)).replace("\n", "  \n")
 
 
 def text_block(text: str, *, key: str, indent: bool = False, height: int = HEIGHT) -> None:
-    """A response or a result of any size: its start, and the whole as a download. `indent` lays JSON out."""
-    is_json = text[:200].lstrip()[:1] in ("{", "[")
+    """Text of any size: its start, and the whole as a download. `indent` lays JSON out."""
+    is_json = jsontext.starts_as_json(text)
     start = _indented(text) if indent and is_json else text[: PREVIEW_CHARACTERS + 1]
     shown = start[:PREVIEW_CHARACTERS]
     is_tall = shown.count("\n") + len(shown) // 70 > height // 24
-    language = (
-        "json" if is_json and len(shown) < 4_000 else None
-    )  # colouring is slow in the browser
+    language = "json" if is_json and len(shown) < _COLOURED_CHARACTERS else None
     st.code(shown, language=language, wrap_lines=True, height=height if is_tall else "content")
     if len(start) > PREVIEW_CHARACTERS:
         st.download_button(

@@ -7,6 +7,7 @@ import streamlit as st
 from livectx.definition import Context, Input, inputs
 from livectx.definition.values import as_text
 from livectx.ui.text import plain
+from livectx.ui.widgets import following
 
 _FORMS = {
     "array": "a, b or a JSON list",
@@ -17,9 +18,9 @@ _FORMS = {
 
 
 def value_inputs(
-    context: Context, key: str, first: dict[str, Any] | None = None, *, columns: int = 3
+    context: Context, key: str, held: dict[str, Any] | None = None, *, columns: int = 3
 ) -> dict[str, Any]:
-    """One input per variable, kept across pages, that starts with its value in `first` or its example.
+    """One input per variable, which follows its value in `held`, or else its example.
 
     Returns the arguments for a call. An empty input is left out.
     """
@@ -27,10 +28,9 @@ def value_inputs(
     cells = st.columns(columns) if variables else []
     values = {}
     for number, item in enumerate(variables):
+        value = (held or {}).get(item.name, item.sample)
         with cells[number % columns]:
-            values[item.name] = _input(
-                item, f"{key}.{item.name}", (first or {}).get(item.name, item.sample)
-            )
+            values[item.name] = _input(item, f"{key}.{item.name}", value)
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
@@ -38,22 +38,18 @@ def message_input(context: Context, key: str) -> str:
     """Stands in for the user's chat message, if a computed variable uses it."""
     if not any("message" in spec.compute for spec in context.variables.values()):
         return ""
-    return st.text_input("The user's message", key=f"{key}:message", persist_state="session")
+    return str(st.text_input("The user's message", **following(f"{key}:message", "")))
 
 
-def _input(item: Input, key: str, first: Any) -> str | None:
+def _input(item: Input, key: str, value: Any) -> Any:
     label = plain(item.name) + ("" if item.required else " (optional)")
-    sample = "" if first is None else as_text(first)
+    text = "" if value is None else as_text(value)
     description = plain(item.description) or None
-    choices = (
-        ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
-    )
+    choices = [as_text(choice) for choice in item.spec.enum]
+    if item.spec.type == "boolean":
+        choices = ["true", "false"]
     if choices and item.spec.type != "array":
-        index = choices.index(sample) if sample in choices else None
-        return st.selectbox(
-            label, choices, index, key=f"{key}:choice", help=description, persist_state="session"
-        )
+        options = following(f"{key}:choice", text if text in choices else None)
+        return st.selectbox(label, choices, None, help=description, **options)
     placeholder = item.description or _FORMS.get(item.spec.type)
-    return st.text_input(
-        label, sample, key=key, help=description, placeholder=placeholder, persist_state="session"
-    )
+    return st.text_input(label, help=description, placeholder=placeholder, **following(key, text))

@@ -45,7 +45,15 @@ def bound(key: str, value: object, store: Callable[[Any], object]) -> dict[str, 
     """Options for an input that always shows `value`, and passes each change to `store`."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return _kept(key) | {"on_change": lambda: store(st.session_state[key])}
+    return _kept(key) | {"on_change": lambda: store(current(key))}
+
+
+def current(key: str) -> Any:
+    """An input's value, for a callback.
+
+    `st.session_state[key]` ends the run if a newer one waits, and the change would be lost.
+    """
+    return st.session_state.to_dict()[key]
 
 
 def _kept(key: str) -> dict[str, Any]:
@@ -63,8 +71,7 @@ class NumberBox:
 
     def read(self) -> Any:
         """The number in the box now, or None if it is empty. Raises UsageError."""
-        text = st.session_state[self.key]
-        return parse_number(text, self.label, whole=self.whole, least=self.least)
+        return parse_number(current(self.key), self.label, whole=self.whole, least=self.least)
 
 
 def number_box(

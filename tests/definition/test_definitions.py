@@ -5,10 +5,10 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from livectx import Workspace
 from livectx.definition import dumps, from_table, loads, to_table
-from livectx.definition.draft import Draft, list_text, parse_list
 from livectx.errors import ConflictError, DefinitionError, NotFoundError
 
 URL = "http://sample.invalid/rates"
@@ -132,14 +132,13 @@ def test_a_rename_keeps_the_history_and_a_deleted_id_is_not_given_out_again(ws):
 
 def test_two_editors_do_not_overwrite_each_other(ws):
     ws.add(name="a", url=URL)
-    one, two = Draft(ws.get("a")), Draft(Workspace().get("a"))
-    one.set("first", "notes")
-    two.set("second", "notes")
-    ws.save(one.context())
+    one = replace(ws.get("a"), notes="first")
+    two = replace(Workspace().get("a"), notes="second")
+    ws.save(one)
     with pytest.raises(ConflictError, match="changed elsewhere"):
-        ws.save(two.context())
+        ws.save(two)
     assert ws.get("a").notes == "first"
-    assert ws.save(two.context(), overwrite=True).notes == "second"
+    assert ws.save(two, overwrite=True).notes == "second"
 
 
 def test_edits_by_hand_are_seen_at_once_and_a_broken_file_hides_no_other(ws):
@@ -171,18 +170,3 @@ def test_a_duplicate_is_a_context_of_its_own(ws):
     assert [copy.name for copy in copies] == ["City weather copy", "City weather copy 2"]
     assert ws.call(copies[1], {"city": "Paris"}).ok
     assert ws.log("City weather") == []
-
-
-def test_a_draft_drops_the_details_of_a_variable_that_left_its_templates():
-    draft = Draft(
-        from_table(
-            {"name": "a", "url": URL + "/{a}", "variables": {"a": {"default": "x"}, "input": {}}}
-        )
-    )
-    draft.set(URL + "/{b}", "url")
-    assert list(draft.context().variables) == ["input"]
-
-
-@given(st.lists(st.text("a, [1]", min_size=1)))
-def test_a_list_survives_its_text_box(values):
-    assert parse_list(list_text(values)) == values

@@ -1,8 +1,9 @@
-"""The Contexts and Settings pages, in Chromium."""
+"""The Contexts page, in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
 
+from livectx.definition import secret_names
 from tests.browser import choose, click, fill, new_page, settle, visit
 from tests.servers import Reply
 
@@ -31,14 +32,16 @@ def test_a_draft_is_tested_before_it_has_a_name_then_saved(site, page, ws, api):
     fill(page, "Name", "날씨")
     click(page, "Save")
     saved = ws.get("날씨")
-    assert (saved.mode, saved.variables["days"].type, ws.secrets.get("API_KEY")) == (
-        "pull",
-        "integer",
-        "fake-key-1234",
-    )
+    (secret,) = secret_names(saved)
+    assert saved.mode == "pull"
+    assert saved.variables["days"].type == "integer"
+    assert ws.secrets.get(secret) == "fake-key-1234"
+    assert len(ws.log(saved)) == 1
+    expect(page.get_by_text("out of date")).to_have_count(0)
     assert "fake-key-1234" not in page.content()
     click(page, "Undo: it is not a key")
-    assert (ws.get("날씨").not_secrets, ws.secrets.get("API_KEY")) == (["api_key"], None)
+    assert ws.get("날씨").not_secrets == ["api_key"]
+    assert ws.secrets.get(secret) is None
 
 
 def test_search_rename_duplicate_and_delete(site, page, ws):
@@ -101,7 +104,8 @@ def test_a_variable_in_the_host_can_be_given_its_values(site, page, ws, api):
     choose(page, "Type", "integer")
     click(page, "Test Connection")
     click(page, "Save")
-    assert (len(api.seen), ws.get("a").variables["port"].enum) == (1, [api.port, 1])
+    assert len(api.seen) == 1
+    assert ws.get("a").variables["port"].enum == [api.port, 1]
 
 
 def test_a_broken_file_is_named_beside_the_others(ws, dashboard, page):
@@ -113,40 +117,12 @@ def test_a_broken_file_is_named_beside_the_others(ws, dashboard, page):
     expect(page.get_by_role("button", name="Exchange rates")).to_be_visible()
 
 
-def test_settings(site, page, ws):
-    ws.call("Exchange rates")
-    click(page, "Settings", "link")
-    click(page, "Secrets", "tab")
-    fill(page, "Secret name", "my_key")
-    fill(page, "Secret value", "fake-key-1234")
-    click(page, "Store secret")
-    assert ws.secrets.get("MY_KEY") == "fake-key-1234"
-    assert "fake-key-1234" not in page.content()
-    click(page, "Remove")
-    click(page, "Remove it")
-    assert ws.secrets.get("MY_KEY") is None
-
-    click(page, "Currency", "tab")
-    page.get_by_role("textbox", name="Currency").fill("krw")
-    fill(page, "One US dollar buys", "1385.5")
-    click(page, "Save")
-    assert (ws.settings.get().currency, ws.settings.get().currency_rate) == ("KRW", 1385.5)
-
-    click(page, "Stored responses", "tab")
-    click(page, "Purge")
-    click(page, "Purge them")
-    settle(page)
-    assert (ws.stored_bytes(), len(ws.log())) == (0, 1)
-
-
 def test_a_save_keeps_what_was_saved_elsewhere_to_other_keys(site, page, ws):
     fill(page, "Notes", "Mine")
     ws.update("City weather", process="return data.city")
     click(page, "Save")
-    assert (ws.get("City weather").notes, ws.get("City weather").process) == (
-        "Mine",
-        "return data.city",
-    )
+    assert ws.get("City weather").notes == "Mine"
+    assert ws.get("City weather").process == "return data.city"
 
 
 def test_a_click_acts_once_and_only_on_the_context_that_was_shown(site, page, ws):
@@ -156,3 +132,34 @@ def test_a_click_acts_once_and_only_on_the_context_that_was_shown(site, page, ws
     page.get_by_role("button", name="Duplicate").dblclick(delay=200)
     settle(page)
     assert len(ws.contexts()) == 4
+
+
+def test_the_samples_go_in_one_step(ws, dashboard, page):
+    ws.add(name="Mine", url="http://sample.invalid/rates")
+    visit(page, dashboard().url)
+    click(page, "Remove the samples")
+    click(page, "Remove them")
+    assert [context.name for context in ws.contexts()] == ["Mine"]
+    expect(page.get_by_role("heading", name="Mine")).to_be_visible()
+    expect(page.get_by_text("Remove the samples")).to_have_count(0)
+
+
+def test_a_long_list_follows_the_context_that_was_saved(ws, dashboard, page):
+    for number in range(30):
+        ws.add(name=f"Filler {number}", url="http://sample.invalid/rates")
+    visit(page, dashboard().url)
+    for name in ("Zebra", "Aardvark"):
+        fill(page, "Name", name)
+        click(page, "Save")
+        assert ws.get(name).id == "city-weather"
+        expect(page.get_by_role("button", name=name)).to_be_visible()
+
+
+def test_use_it_and_duplicate_say_that_they_leave_edits_out(site, page, ws):
+    fill(page, "Notes", "not saved")
+    click(page, "Use it")
+    expect(page.get_by_role("dialog")).to_contain_text("without your unsaved edits")
+    page.keyboard.press("Escape")
+    click(page, "Duplicate")
+    expect(page.get_by_text("from the saved version")).to_be_visible()
+    assert ws.get("City weather copy").notes == ws.get("City weather").notes

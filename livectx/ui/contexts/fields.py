@@ -1,81 +1,93 @@
-"""Widgets that read and write a key of the draft."""
+"""Inputs that read and write a key of the draft."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import streamlit as st
 
-from livectx.definition.draft import list_text, parse_list
 from livectx.definition.values import as_text
-from livectx.ui.contexts.state import Editing
+from livectx.drafts import Draft, Form, label
+from livectx.drafts.form import default
+from livectx.drafts.numbers import number_text
+from livectx.drafts.text import list_text, parse_list
+from livectx.ui.contexts import state
+from livectx.ui.widgets import bound
 
 
 class Fields:
     """`path` is a key, with dots for a key within a table: `auth.user`."""
 
-    def __init__(self, editing: Editing) -> None:
-        self.editing = editing
-        self.draft = editing.draft
-
-    def get(self, path: str) -> Any:
-        return self.draft.get(*path.split("."))
-
-    def write(self, path: str, value: Any) -> None:
-        """Change the draft from a button, and have the widgets follow."""
-        self.draft.set(value, *path.split("."))
-        self.refresh()
-
-    def refresh(self) -> None:
-        self.editing.version += 1
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.get = draft.get
 
     def key(self, name: str) -> str:
-        """For a widget that is not a field, and so keeps its value when the fields are drawn afresh."""
-        return f"{self.editing.key}.{name}"
+        return f"editor.{self.draft.id}.{name}"
 
-    def text(self, label: str, path: str, *, code: bool = False, **options: Any) -> None:
+    def set(self, path: str, value: Any) -> None:
+        self.change(Form.set, path, value)
+
+    def change(self, edit: Callable[..., None], *arguments: Any) -> None:
+        """For a callback: call `edit(form, *arguments)` as one step to undo."""
+
+        def apply() -> None:
+            with self.draft.editing() as form:
+                edit(form, *arguments)
+
+        state.attempt(apply)
+
+    def text(self, path: str, *, code: bool = False, **options: Any) -> None:
         value = self.get(path)
         shown = "" if value is None else as_text(value)
         if "\n" in shown:  # a one-line input would drop the line breaks
-            self.area(label, path, code=code, **options)
+            self.area(path, code=code, **options)
         else:
-            st.text_input(label, shown, autocomplete="off", **self._bound(path, code), **options)
+            options |= self._bound(path, shown, code=code)
+            st.text_input(label(path), autocomplete="off", **options)
 
-    def area(self, label: str, path: str, *, code: bool = False, **options: Any) -> None:
-        st.text_area(
-            label, self.get(path) or "", height="content", **self._bound(path, code), **options
-        )
+    def area(self, path: str, *, code: bool = False, **options: Any) -> None:
+        options |= self._bound(path, self.get(path), code=code)
+        st.text_area(label(path), height="content", **options)
 
-    def items(self, label: str, path: str, **options: Any) -> None:
-        st.text_input(
-            label, list_text(self.get(path) or []), **self._bound(path, parse=parse_list), **options
-        )
+    def items(self, path: str, **options: Any) -> None:
+        options |= self._bound(path, list_text(self.get(path)), parse=parse_list)
+        st.text_input(label(path), autocomplete="off", **options)
 
-    def choice(self, label: str, path: str, choices: Sequence[str], **options: Any) -> None:
-        index = choices.index(self.get(path) or choices[0])
-        st.selectbox(label, choices, index, **self._bound(path), **options)
+    def number(self, path: str, **options: Any) -> None:
+        """Empty, it is the key's default."""
+        value = self.get(path)
+        if isinstance(value, str):
+            shown, options["icon"] = value, ":material/error:"
+        else:
+            shown = "" if value == default(path) else number_text(value)
+        options.setdefault("placeholder", number_text(default(path)))
+        st.text_input(label(path), autocomplete="off", **self._bound(path, shown), **options)
 
-    def switch(self, label: str, path: str, choices: Sequence[str], **options: Any) -> None:
-        st.segmented_control(
-            label, choices, default=self.get(path), required=True, **self._bound(path), **options
-        )
+    def choice(self, path: str, choices: Iterable[str], title: str = "", **options: Any) -> None:
+        """A dict of choices gives each its words. The choice "" leaves the key out."""
+        if isinstance(choices, dict):
+            options["format_func"] = choices.get
+        options |= self._bound(path, self.get(path) or "")
+        st.selectbox(title or label(path), choices, **options)
 
-    def number(
-        self, label: str, path: str, *, least: float = 0, default: float = 0, **options: Any
-    ) -> None:
-        kind = type(options.setdefault("step", 1))
-        value = kind(self.get(path) or default)
-        st.number_input(label, min(kind(least), value), value=value, **self._bound(path), **options)
+    def switch(self, path: str, choices: Sequence[str], **options: Any) -> None:
+        options |= self._bound(path, self.get(path))
+        st.segmented_control(label(path), choices, required=True, **options)
 
-    def toggle(self, label: str, path: str, **options: Any) -> None:
-        st.toggle(label, bool(self.get(path)), **self._bound(path), **options)
+    def radio(self, path: str, choices: dict[str, str], title: str) -> None:
+        options = self._bound(path, self.get(path))
+        st.radio(title, choices, format_func=choices.get, horizontal=True, **options)
+
+    def toggle(self, path: str, **options: Any) -> None:
+        st.toggle(label(path), **self._bound(path, self.get(path)), **options)
 
     def _bound(
-        self, path: str, code: bool = False, parse: Callable[[Any], Any] | None = None
+        self,
+        path: str,
+        shown: Any,
+        *,
+        code: bool = False,
+        parse: Callable[[Any], Any] = lambda value: value,
     ) -> dict[str, Any]:
-        key = f"{'code' if code else 'field'}.{self.key(path)}.{self.editing.version}"
-
-        def store() -> None:
-            value = st.session_state[key]
-            self.draft.set(parse(value) if parse else value, *path.split("."))
-
-        return {"key": key, "on_change": store}
+        key = f"code.{self.key(path)}" if code else self.key(path)
+        return bound(key, shown, lambda value: self.set(path, parse(value)))

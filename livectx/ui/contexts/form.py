@@ -2,115 +2,119 @@
 
 import streamlit as st
 
-from livectx.definition import Context, inputs
+from livectx.definition import Context, inputs, tool_name
 from livectx.exchange.promote import Candidate, candidates, promote
+from livectx.ui.contexts import state
 from livectx.ui.contexts.fields import Fields
-from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
 
-_MODES = {
-    "push": "Fetched for every message, and handed to the model.",
-    "pull": "A tool that the model calls when it needs to, filling in the variables.",
-}
+_MOST_SUGGESTIONS = 12
 
 
 def request_fields(fields: Fields) -> None:
-    name, mode = st.columns([3, 2])
-    with name:
-        fields.text(
-            "Name",
-            "name",
-            placeholder="City weather",
-            help="Unique. People and the model both see it.",
-        )
-    with mode:
-        help_text = " ".join(f"**{key.title()}**: {text}" for key, text in _MODES.items())
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-            fields.switch("Mode", "mode", list(_MODES), format_func=str.title, help=help_text)
-            st.caption(_MODES[fields.get("mode")])
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, wrap=False):
+        fields.text("name", placeholder="City weather", help="People and the model both see it.")
         fields.switch(
-            "HTTP Method",
-            "method",
-            ["GET", "POST"],
-            help="GET is retried after a passing fault; POST never.",
+            "mode",
+            ["push", "pull"],
+            format_func=str.title,
+            help="**Push**: fetched for every message, and handed to the model. "
+            "**Pull**: a tool that the model calls when it needs to, filling in the variables.",
         )
-        fields.text(
-            "URL Endpoint",
-            "url",
-            code=True,
-            placeholder="https://api.example.com/weather/{city:'city name'}",
-            help="`{city}` is a variable, `{city:'hint'}` describes it, `{days?}` is optional, `${KEY}` is a secret.",
+        fields.switch(
+            "method", ["GET", "POST"], help="GET is retried after a passing fault; POST never."
         )
-    headers, body = st.columns(2)
-    with headers:
-        fields.area(
-            "Request Headers",
-            "headers",
-            code=True,
-            placeholder="Authorization: Bearer ${API_KEY}",
-            help="One `Name: value` per line. A key that you paste here moves to the secret store when you save.",
-        )
-    with body:
-        fields.area(
-            "Request Body",
-            "body",
-            code=True,
-            placeholder='{"query": "{query}"}',
-            help="JSON, a form, XML or text, usually with POST. Values are escaped for the place where they stand.",
-        )
-
-
-def model_fields(fields: Fields) -> None:
-    notes, prompt = st.columns(2)
-    with notes:
-        fields.area(
-            "Notes",
-            "notes",
-            placeholder="What this data is, and when to use it.",
-            help="The model reads this. In Pull mode it describes the tool, and decides when the tool is called.",
-        )
-    with prompt:
-        fields.area(
-            "Prompt",
-            "prompt",
-            disabled=fields.get("mode") == "pull",
-            help="Stands before the data in Push mode. Pull mode has no Prompt.",
-        )
+    fields.text(
+        "url",
+        code=True,
+        placeholder="https://api.example.com/weather/{city:'city name'}",
+        help="`{city}` is a variable, `{city:'hint'}` describes it, `{days?}` is optional, "
+        "`${KEY}` is a secret.",
+    )
     fields.area(
-        "Processing Function",
+        "headers",
+        code=True,
+        placeholder="Authorization: Bearer ${API_KEY}",
+        help="One `Name: value` per line. "
+        "A key that you paste here moves to the secret store when you save.",
+    )
+    with st.container(gap="xsmall"):
+        if fields.get("method") == "POST" or fields.get("body"):
+            fields.area(
+                "body",
+                code=True,
+                placeholder='{"query": "{query}"}',
+                help="JSON, a form, XML or text. Values are escaped for the place where they "
+                "stand. `\\{` is a brace that starts no variable.",
+            )
+            advice = fields.draft.form.graphql_advice()
+            if advice:
+                st.info(plain(advice))
+
+
+def result_fields(fields: Fields) -> None:
+    fields.area(
+        "notes",
+        placeholder="What this data is, and when to use it.",
+        help="The model reads this. In Pull mode it decides when the tool is called.",
+    )
+    fields.area(
         "process",
         code=True,
-        help="The body of a JavaScript function over `data`, `placeholders` and `response`. The model gets what it "
-        "returns. The Playground can write it for you.",
+        help="The body of a JavaScript function over `data`, `placeholders` and `response`. "
+        "The model gets what it returns.",
+    )
+    with st.container():
+        _picks(fields)
+
+
+def _picks(fields: Fields) -> None:
+    picks, most_items = fields.get("picks"), fields.get("most_items")
+    kept = []
+    if picks:
+        kept.append(f"only {plain(', '.join(picks))}")
+    if most_items:
+        kept.append(f"at most {most_items} items")
+    if kept:
+        st.caption(f"The result keeps {', and '.join(kept)}. Change that in the Playground.")
+
+
+def model_fields(fields: Fields, context: Context | None) -> None:
+    if fields.get("mode") == "push":
+        fields.area("prompt", help="Stands before the data.")
+    named = fields.draft.saved or (context if fields.get("name") else None)
+    fields.text(
+        "tool_name",
+        code=True,
+        placeholder=tool_name(named) if named else "Made from the name",
+        help="What models and MCP clients call it. It stays the same when you rename the context.",
     )
 
 
 def suggestions(fields: Fields, context: Context) -> None:
     """What a valid draft might want next."""
-    needed = [item.name for item in inputs(context) if item.required]
-    if context.mode == "push" and needed:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            names = plain(", ".join(needed))
-            st.info(
-                f"In Push mode you type **{names}** yourself in the chat. To let the model fill it in, use Pull."
-            )
-            st.button("Switch to Pull", on_click=fields.write, args=("mode", "pull"))
-    if offered := candidates(context)[:12]:
+    offered = candidates(context)[:_MOST_SUGGESTIONS]
+    if offered:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("Make a variable of:", width="content")
             for candidate in offered:
-                key = fields.key(f"promote.{candidate.key}")
                 st.button(
                     plain(candidate.label),
-                    key=key,
+                    key=fields.key(f"promote.{candidate.key}"),
                     size="small",
                     on_click=_promote,
                     args=(fields, candidate),
                 )
+    needed = [item.name for item in inputs(context) if item.required]
+    if context.mode == "push" and needed:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.caption(
+                f"In Push mode you type **{plain(', '.join(needed))}** yourself in the chat. "
+                "To let the model fill it in, use Pull."
+            )
+            st.button("Switch to Pull", size="small", on_click=fields.set, args=("mode", "pull"))
 
 
 def _promote(fields: Fields, candidate: Candidate) -> None:
-    with show_errors():
-        fields.draft.become(promote(fields.draft.context(named=False), candidate))
-        fields.refresh()
+    draft = fields.draft
+    state.attempt(lambda: draft.become(promote(draft.context(), candidate)))

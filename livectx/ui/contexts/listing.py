@@ -1,24 +1,26 @@
 """The searchable list of contexts."""
 
 import math
-from typing import Literal
 
 import streamlit as st
 
 from livectx.definition import Context
 from livectx.definition.model import name_key
+from livectx.drafts import Draft
 from livectx.store.contexts import Broken
+from livectx.ui import session
 from livectx.ui.contexts import state
+from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
+from livectx.ui.widgets import following
 
 PER_PAGE = 12
+_MOST_BROKEN = 10
 
 
-def context_list(contexts: list[Context], broken: list[Broken], current: str) -> None:
-    with st.container(horizontal=True):
-        st.button(
-            "New", icon=":material/add:", width="stretch", on_click=state.show, args=(state.NEW,)
-        )
+def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | None) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("New", icon=":material/add:", width="stretch", on_click=state.show_new)
         st.button(
             "Import",
             icon=":material/download:",
@@ -32,49 +34,84 @@ def context_list(contexts: list[Context], broken: list[Broken], current: str) ->
         live=True,
         placeholder=f"Search {len(contexts):,} contexts",
         label_visibility="collapsed",
-        key="contexts.search",
-        persist_state="session",
+        **following("contexts.search", ""),
     )
     words = name_key(query).split()
-    found = [c for c in contexts if not words or _matches(c, words)]
-    rows = st.container(gap="xxsmall")
-    page = 1
-    if len(found) > PER_PAGE:
-        at = next((number for number, context in enumerate(found) if context.id == current), 0)
-        pages = math.ceil(len(found) / PER_PAGE)
-        page = st.pagination(
-            pages, default=at // PER_PAGE + 1, max_visible_pages=5, key=f"contexts.page.{query}"
-        )
-    with rows:
-        if current == state.NEW or state.unsaved(state.NEW):
-            _row(state.NEW, "*New context*", current)
-        for what, held in state.drafts().items():
-            if what != state.NEW and all(context.id != what for context in contexts):
-                _row(what, f"{plain(held.draft.get('name'))} *(draft)*", current)
-        for context in found[(page - 1) * PER_PAGE : page * PER_PAGE]:
-            mark = " *(unsaved)*" if state.unsaved(context.id) else ""
-            _row(
-                context.id,
-                f"{plain(context.name)} &nbsp;:small[{context.mode.title()}]{mark}",
-                current,
-            )
-        if contexts and not found:
-            st.caption("No context has that in its name, URL or notes.")
-    for file in broken[:10]:
+    found = [context for context in contexts if _matches(context, words)]
+    open_id = draft.id if draft else ""
+    with st.container(gap="xxsmall"):
+        unsaved = {other.id: other for other in session.drafts().unsaved()}
+        _drafts_with_no_file(contexts, unsaved | ({draft.id: draft} if draft else {}), open_id)
+        rows = st.container(gap="xxsmall")
+    for context in _page_of(found, open_id, query):
+        marks = context.mode.title() + (", unsaved" if context.id in unsaved else "")
+        with rows:
+            _row(context.id, context.name, marks, open_id)
+    if contexts and not found:
+        st.caption("No context has that in its name, URL or notes.")
+    _samples(contexts)
+    for file in broken[:_MOST_BROKEN]:
         st.warning(plain(file.error), title=plain(file.path.name))
-    if len(broken) > 10:
-        st.caption(
-            f"{len(broken) - 10:,} more files cannot be used. `livectx list` names them all."
-        )
+    if len(broken) > _MOST_BROKEN:
+        more = len(broken) - _MOST_BROKEN
+        st.caption(f"{more:,} more files cannot be used. `livectx list` names them all.")
 
 
 def _matches(context: Context, words: list[str]) -> bool:
+    if not words:
+        return True
     text = name_key(f"{context.name} {context.mode} {context.url} {context.notes}")
     return all(word in text for word in words)
 
 
-def _row(what: str, label: str, current: str) -> None:
-    kind: Literal["primary", "secondary"] = "primary" if what == current else "secondary"
-    st.button(
-        label, key=f"row.{what}", type=kind, width="stretch", on_click=state.show, args=(what,)
+def _drafts_with_no_file(contexts: list[Context], drafts: dict[str, Draft], open_id: str) -> None:
+    saved_ids = {context.id for context in contexts}
+    for draft in drafts.values():
+        if draft.id not in saved_ids:
+            _row(draft.id, draft.get("name").strip() or "New context", "Draft", open_id)
+
+
+def _page_of(found: list[Context], open_id: str, query: str) -> list[Context]:
+    """The list turns to the open context whenever that moves or changes."""
+    if len(found) <= PER_PAGE:
+        return found
+    ids = [context.id for context in found]
+    position = ids.index(open_id) if open_id in ids else 0
+    page = st.pagination(
+        math.ceil(len(found) / PER_PAGE),
+        default=position // PER_PAGE + 1,
+        max_visible_pages=5,
+        key=f"contexts.page.{query}.{open_id}.{position}",
     )
+    return found[(page - 1) * PER_PAGE : page * PER_PAGE]
+
+
+def _row(draft_id: str, name: str, marks: str, open_id: str) -> None:
+    st.button(
+        f"{plain(name)} &nbsp;:small[{marks}]",
+        key=f"row.{draft_id}",
+        type="primary" if draft_id == open_id else "secondary",
+        width="stretch",
+        wrap=True,
+        on_click=state.show,
+        args=(draft_id,),
+    )
+
+
+def _samples(contexts: list[Context]) -> None:
+    samples = list(filter(session.workspace().is_sample, contexts))
+    if samples and st.button("Remove the samples", type="tertiary", size="small"):
+        _confirm_removal(samples)
+
+
+@st.dialog("Remove the samples?")
+def _confirm_removal(samples: list[Context]) -> None:
+    names = plain(", ".join(sample.name for sample in samples))
+    st.markdown(f"This deletes {names}, with any changes that you made to them.")
+    if st.button("Remove them", type="primary"):
+        with show_errors():
+            for sample in samples:
+                session.workspace().delete(sample)
+                session.drafts().forget(sample.id)
+            state.announce("Removed the samples.")
+            st.rerun()

@@ -8,7 +8,6 @@ from livectx import units
 from livectx.call import Result
 from livectx.definition import Context
 from livectx.errors import NotFoundError
-from livectx.ui.contexts.state import last_test
 from livectx.ui.playground.bench import Bench, bench_for
 from livectx.ui.session import showing, viewer_zone
 from livectx.ui.shell import show_errors
@@ -62,10 +61,10 @@ def choose_context(contexts: dict[str, Context]) -> Context:
 
 
 def open_latest(bench: Bench) -> None:
-    """With nothing in hand, take the newest stored response, or the one from the test before the first save."""
+    """With nothing in hand, take the newest stored response."""
     if not bench.fetched:
         calls = bench.ws.history(bench.saved)
-        bench.hold(bench.ws.logged(calls[0].id) if calls else last_test(bench.saved.id))
+        bench.hold(bench.ws.logged(calls[0].id) if calls else None)
 
 
 def history(bench: Bench) -> None:

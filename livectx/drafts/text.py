@@ -1,0 +1,53 @@
+"""Headers and lists as the text that a person edits."""
+
+import json
+from typing import Any
+
+from livectx.definition import Context
+from livectx.definition.values import as_text
+from livectx.errors import DefinitionError
+from livectx.shrink import jsontext
+
+
+def headers_text(headers: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in headers.items())
+
+
+def parse_headers(text: str) -> dict[str, str]:
+    """`Name: value` lines, or a JSON object."""
+    if text.lstrip().startswith("{"):
+        try:
+            return {name: as_text(value) for name, value in json.loads(text).items()}
+        except ValueError:
+            raise DefinitionError(
+                "The headers are not valid JSON. One `Name: value` per line works too."
+            ) from None
+    headers = {}
+    for number, line in enumerate(text.replace("\r", "").split("\n"), 1):
+        if not line.strip():
+            continue
+        name, colon, value = (part.strip() for part in line.partition(":"))
+        if not (name and colon):
+            raise DefinitionError(
+                f"Line {number} of the headers needs a colon, as in Accept: application/json."
+            )
+        if name in Context.__struct_fields__:
+            name = name.title()  # in lower case, it would be taken for a misplaced key of the file
+        if name in headers:
+            raise DefinitionError(f"The header {name} is given twice.")
+        headers[name] = value
+    return headers
+
+
+def parse_list(text: str) -> list[Any]:
+    """Values with commas between them, or a JSON list."""
+    if text.lstrip().startswith("[") and jsontext.is_json(text):
+        return list(json.loads(text))
+    return [value.strip() for value in text.split(",") if value.strip()]
+
+
+def list_text(values: list[Any]) -> str:
+    """What `parse_list` reads back."""
+    texts = [as_text(value) for value in values]
+    joined = ", ".join(texts)
+    return joined if parse_list(joined) == texts else json.dumps(values, ensure_ascii=False)
