@@ -57,11 +57,13 @@ def proxy_for(url: str) -> str | None:
         or _in_excepted_range(parts.hostname, proxies)
     ):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    if "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy.replace("socks://", "socks5://", 1)  # as GNOME writes it
 
 
 def _in_excepted_range(host: str | None, proxies: dict[str, str]) -> bool:
-    """Companies write ranges such as 10.0.0.0/8 in NO_PROXY, which the standard library passes over."""
+    """NO_PROXY may hold ranges such as 10.0.0.0/8, which the standard library passes over."""
     address = _address(host or "")
     for entry in proxies.get("no", "").split(","):
         try:
@@ -76,10 +78,8 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         address = ipaddress.ip_address(host.strip("[]"))
     except ValueError:
-        try:
-            return ipaddress.IPv4Address(
-                socket.inet_aton(host)
-            )  # 127.1 and 2130706433 are addresses too
+        try:  # 127.1 and 2130706433 are addresses too
+            return ipaddress.IPv4Address(socket.inet_aton(host))
         except (OSError, ValueError):
             return None
     return getattr(address, "ipv4_mapped", None) or address
@@ -87,19 +87,22 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 def is_loopback(host: str) -> bool:
     """Whether a connection to this host stays on this machine."""
-    return is_loopback_only(host) or bool((address := _address(host)) and address.is_unspecified)
+    address = _address(host)
+    return is_loopback_only(host) or bool(address and address.is_unspecified)
 
 
 def is_loopback_only(host: str) -> bool:
     """Whether a server that listens on this host is out of other machines' reach."""
-    if address := _address(host):
+    address = _address(host)
+    if address:
         return address.is_loopback
     return f".{host}".lower().rstrip(".").endswith(".localhost")
 
 
 def is_private(host: str) -> bool | None:
-    """Whether the host is off the public internet; None if its name does not resolve. May block on DNS."""
-    if address := _address(host):
+    """Whether the host is off the public internet; None if unknown. May block on DNS."""
+    address = _address(host)
+    if address:
         return not address.is_global
     name = host.lower().rstrip(".")
     if "." not in name or name.endswith(_PRIVATE_ENDINGS):

@@ -53,7 +53,7 @@ class Seen:
 
 
 class Server:
-    """Answers with `replies` in turn, and repeats the last. A reply may be a function of the request."""
+    """Answers with `replies` in turn, repeating the last. A reply may be a function."""
 
     def __init__(self, *replies, tls=None):
         self.answer(*replies)
@@ -91,7 +91,7 @@ class Server:
 
 
 class _Http(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 256
 
     def handle_error(self, request, client_address):
         pass  # clients hang up when they reach a limit

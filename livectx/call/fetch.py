@@ -13,20 +13,30 @@ from livectx import network
 from livectx.call.mask import Mask
 from livectx.call.transport import (
     MAX_BYTES,
+    Attempt,
     ConnectionFailed,
     Connections,
-    NotSent,
     Received,
     build,
 )
 from livectx.errors import CallError, RefusedError
 from livectx.store.records import Request
 
-RETRIES = 2
 REDIRECTS = 5
 
-_PASSING = (429, 502, 503, 504)
-_FIRST_PAUSE = 0.15
+_RETRIED = (429, 502, 503, 504)
+_PAUSES = ((0.15, 1), (0.3, 3))
+"""Seconds before each retry: after a fault, and after a 429 with no Retry-After."""
+
+
+class RequestCount(Protocol):
+    """Counts a call's requests toward its price and caps."""
+
+    async def reserve(self) -> None:
+        """Count a request that is about to be sent. Raises RefusedError if a cap has no room."""
+
+    def release(self) -> None:
+        """Take back the latest reservation: its request was not sent."""
 
 
 @lru_cache(maxsize=256)
@@ -46,71 +56,66 @@ def origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-class RequestCount(Protocol):
-    """Counts a call's requests toward its price and caps."""
-
-    async def reserve(self) -> None:
-        """Count a request that is about to be sent. Raises RefusedError if a cap has no room."""
-
-    def release(self) -> None:
-        """Take back the latest reservation: its request was not sent."""
+def stays_with(url: httpx.URL, target: httpx.URL) -> bool:
+    """Whether `target` is on the origin of `url`, or is the same host's move to https."""
+    is_upgrade = (url.scheme, url.port) == ("http", None) and target.port is None
+    return origin(target) == origin(url) or (is_upgrade and target.host == url.host)
 
 
 class Fetcher:
     def __init__(self, connections: Connections, ca_file: str, mask: Mask, seconds: float) -> None:
-        self._connections, self._ca_file = connections, ca_file
         self.mask = mask
+        self.posted = False
+        """Whether a counted POST was sent, and so may have changed something."""
+        self._connections = connections
+        self._ca_file = ca_file
         self._deadline = time.monotonic() + seconds
         self._room = MAX_BYTES
         self._cookies: httpx.Cookies | None = None
 
     async def fetch(self, request: Request, count: RequestCount | None = None) -> Received:
-        """The response after retries and redirects. `count` sees each request to the endpoint."""
-        attempt, received = 0, None
-        while True:
-            pause = _FIRST_PAUSE * 2**attempt
-            is_last = request.method != "GET" or attempt == RETRIES
+        """The response after retries and redirects. `count` sees each request to the API."""
+        pauses = _PAUSES if request.method == "GET" else ()
+        received = None
+        for pause, rate_limit_pause in (*pauses, (math.inf, math.inf)):
             try:
                 received = await self._follow(request, count)
             except ConnectionFailed:
-                if is_last or time.monotonic() + pause >= self._deadline:
+                if not self._has_time_for(pause):
                     raise
             except RefusedError:
-                if received:  # the cap has no room for a retry, so the API's own answer stands
-                    return received
-                raise
+                if received is None:
+                    raise
+                break  # the cap has no room for a retry, so the API's own answer stands
             else:
-                if is_last or received.response.status_code not in _PASSING:
-                    return received
-                pause = _retry_after(received.response, pause)
-                if time.monotonic() + pause >= self._deadline:
-                    return received
-            attempt += 1
+                status = received.response.status_code
+                if status not in _RETRIED or math.isinf(pause):
+                    break
+                usual = rate_limit_pause if status == 429 else pause
+                pause = _retry_after(received.response, usual)
+                if not self._has_time_for(pause):
+                    break
             await asyncio.sleep(pause)
+        assert received
+        return received
+
+    def _has_time_for(self, pause: float) -> bool:
+        return time.monotonic() + pause < self._deadline
 
     async def _follow(self, request: Request, count: RequestCount | None) -> Received:
-        method, url, headers, body = (
-            request.method,
-            parse_url(request.url),
-            request.headers,
-            request.body,
-        )
-        endpoint = origin(url)
+        method, headers, body = request.method, request.headers, request.body
+        url = endpoint = parse_url(request.url)
         for _ in range(REDIRECTS + 1):
-            is_endpoint = origin(url) == endpoint
-            if count and is_endpoint:
-                await count.reserve()
-            try:
-                received = await self._send(build(method, url, headers, body), cookies=is_endpoint)
-            except NotSent:
-                if count and is_endpoint:
-                    count.release()
-                raise
+            is_endpoint = stays_with(endpoint, url)
+            outgoing = build(method, url, headers, body)
+            received = await self._send(outgoing, count if is_endpoint else None, is_endpoint)
             response = received.response
             if not response.has_redirect_location:
                 return received
             target = await self._target(url, response.headers["location"])
-            if origin(target) != origin(url):
+            if method == "POST":
+                _check_post_redirect(response.status_code, url, target)
+            if not stays_with(url, target):
                 headers, body = {}, ""
             if response.status_code in (301, 302, 303):
                 method, body = "GET", ""
@@ -119,21 +124,30 @@ class Fetcher:
                 }
             url = target
         raise CallError(
-            f"The API redirected more than {REDIRECTS} times. Check the URL; it may lead to a sign-in page."
+            f"The API redirected more than {REDIRECTS} times. "
+            "Check the URL; it may lead to a sign-in page."
         )
 
-    async def _send(self, request: httpx.Request, *, cookies: bool) -> Received:
-        if cookies and self._cookies:
+    async def _send(
+        self, request: httpx.Request, count: RequestCount | None, with_cookies: bool
+    ) -> Received:
+        if with_cookies and self._cookies:
             self._cookies.set_cookie_header(request)
-        received = await self._connections.exchange(request, self._ca_file, self._room)
+        attempt = Attempt(request)
+        if count:
+            await count.reserve()
+        try:
+            received = await self._connections.exchange(attempt, self._ca_file, self._room)
+        finally:
+            if count and not attempt.sent:
+                count.release()
+            elif count and request.method == "POST":
+                self.posted = True
         self._room -= len(received.body)
-        if (
-            cookies
-            and received.response.has_redirect_location
-            and "set-cookie" in received.response.headers
-        ):
+        response = received.response
+        if with_cookies and response.has_redirect_location and "set-cookie" in response.headers:
             self._cookies = self._cookies or httpx.Cookies()
-            self._cookies.extract_cookies(received.response)
+            self._cookies.extract_cookies(response)
         return received
 
     async def _target(self, url: httpx.URL, location: str) -> httpx.URL:
@@ -143,32 +157,51 @@ class Fetcher:
             raise CallError(
                 "The API redirected to something that is not an http or https address."
             ) from None
-        if origin(target) == origin(url):
+        if stays_with(url, target):
             return target
-        upgraded = (url.scheme, url.port) == ("http", None) and origin(target) == (
-            "https",
-            url.host,
-            None,
-        )
-        if not upgraded and self.mask(str(target)) != str(target):
+        if self.mask(str(target)) != str(target):
             raise CallError(
-                f"The API redirected to {target.netloc.decode()} with a secret in the address, which was not followed. "
-                "If you trust that server, put it in the URL."
+                f"The API redirected to {target.netloc.decode()} with a secret in the address, "
+                "which was not followed. If you trust that server, put it in the URL."
             )
-        if await asyncio.to_thread(
-            lambda: network.is_private(target.host) and not network.is_private(url.host)
-        ):
+        if await asyncio.to_thread(_leads_inside, url, target):
             raise CallError(
-                f"The API redirected from a public address to a private one ({target.host}): refused."
+                f"The API redirected from a public address to a private one ({target.host}): "
+                "refused."
             )
         return target
 
 
+def _leads_inside(url: httpx.URL, target: httpx.URL) -> bool:
+    return bool(network.is_private(target.host)) and not network.is_private(url.host)
+
+
+def _check_post_redirect(status: int, url: httpx.URL, target: httpx.URL) -> None:
+    """Fail where the endpoint has moved and the body would be lost on the way there.
+
+    The new address would answer as if nothing had been asked. Other redirects lead to the result.
+    """
+    if status in (307, 308):
+        loses_body = not stays_with(url, target)
+    elif status == 302:
+        is_respelt = origin(target) != origin(url) or target.path != url.path
+        loses_body = is_respelt and target.path.rstrip("/") == url.path.rstrip("/")
+    else:
+        loses_body = status == 301
+    if loses_body:
+        address = target.copy_with(userinfo=b"", query=None, fragment=None)
+        raise CallError(
+            f"The API has moved to {address} (HTTP {status}), and the body of a POST does not "
+            "follow this redirect. If you trust that address, put it in the URL."
+        )
+
+
 def _retry_after(response: httpx.Response, otherwise: float) -> float:
     asked = response.headers.get("retry-after", "").strip()
-    if date := parsedate_tz(asked):
-        try:
-            return max(mktime_tz(date) - time.time(), 0)
-        except (ValueError, OverflowError):
-            return math.inf
-    return float(asked) if asked.replace(".", "", 1).isdecimal() else otherwise
+    date = parsedate_tz(asked)
+    if not date:
+        return float(asked) if asked.replace(".", "", 1).isdecimal() else otherwise
+    try:
+        return max(mktime_tz(date) - time.time(), 0)
+    except (ValueError, OverflowError):
+        return math.inf

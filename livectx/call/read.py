@@ -1,18 +1,31 @@
 """From a response's text to the `data` that the function sees."""
 
+import json
 import re
 from dataclasses import dataclass
 
-from livectx.call.decode import media_type
+from livectx.call.decode import excerpt, is_web_page, media_type
 from livectx.definition.model import Format
 from livectx.errors import CallError
 from livectx.shrink import jsontext
 from livectx.store.records import Response
 
 MAX_DEPTH = 200
-
-STRUCTURE = re.compile(r"\s*[{\[]")
 TOO_DEEP = f"The response nests more than {MAX_DEPTH} levels deep, which is over the limit."
+
+_JSON_LINES_TYPE = re.compile(r"ndjson|jsonl|json-lines|json-seq|stream\+json")
+# Text such as `[INFO] started` or `[12:00] started` opens with a bracket too.
+_CLEARLY_JSON = re.compile(r'\s*[\[{][\s\[{]*("|-?[\d.]+\s*,|\Z)')
+_COMMENT_OR_STRING = re.compile(r""" //.* | "[^"\n]*" | '[^'\n]*' """, re.VERBOSE)
+_USES_AS_TEXT = re.compile(
+    r"typeof\W+data\b|\bdata\s*=[^=]|\bdata\??\.(split|match|trim|replace|sub|includes|starts)\w*\("
+)
+_USES_AS_JSON = re.compile(
+    r"(?<![\w$./])data\??\.(?!length\b)[\w$]++(?!\()"  # a field
+    r"|\bdata\??\.(map|filter|find|flatMap|reduce|sort)\("
+    r"|\}\s*=\s*data\b(?!\.)"
+    r"|Object\.(keys|values|entries)\(data\b(?!\.)"
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +43,14 @@ NO_DATA = Data("", is_json=False)
 
 
 def read(response: Response, read_as: Format) -> Data:
-    text = response.text
+    text, kind = response.text, media_type(response.headers)
     if response.pages:
         return Data(text, is_json=True)
-    if read_as == "text" or not text or text.isspace():
-        return Data("[]", is_json=True) if read_as == "csv" else Data(text, is_json=False)
+    is_lines = read_as == "auto" and bool(_JSON_LINES_TYPE.search(kind))
+    if not text or text.isspace():
+        return Data("[]", is_json=True) if read_as == "csv" or is_lines else Data(text, False)
+    if read_as == "text":
+        return Data(text, is_json=False)
     if read_as == "html":
         from livectx.call.read_markup import read_html
 
@@ -42,46 +58,103 @@ def read(response: Response, read_as: Format) -> Data:
     if read_as == "xml":
         from livectx.call.read_markup import read_xml
 
+        if is_web_page(text) and "xml" not in kind:
+            raise CallError(f"The response is a web page, not XML. It says: {excerpt(text)}")
         return Data(jsontext.dumps(read_xml(text, MAX_DEPTH)), is_json=True)
     if read_as == "csv":
         from livectx.call.read_csv import read_csv
 
-        return Data(jsontext.dumps(read_csv(text)), is_json=True)
-    if (STRUCTURE.match(text) or "json" in media_type(response.headers)) and (
-        minified := as_json(text)
-    ):
-        return Data(minified, is_json=True, minified=True)
+        rows, caveats = read_csv(text, is_declared=_is_csv_type(kind))
+        return Data(jsontext.dumps(rows), is_json=True, caveats=tuple(caveats))
+    if is_lines:
+        return _read_lines(text)
+    if jsontext.starts_as_json(text) or "json" in kind:
+        return _read_json(text)
     return Data(text, is_json=False)
 
 
-def as_json(text: str) -> str | None:
-    """The text minified, or None if it is not JSON."""
+def check_fields(code: str, data: Data) -> None:
+    """Fail if a function takes `data` for an object or a list, and the API sent text.
+
+    JavaScript gives `undefined` for any field of a string, so a sign-in page would become `{}`.
+    """
+    code = _COMMENT_OR_STRING.sub("", code)
+    if not data.is_json and _USES_AS_JSON.search(code) and not _USES_AS_TEXT.search(code):
+        raise CallError(
+            "The processing function expects JSON, but the response is text. "
+            f"Check read_as, the URL and the sign-in. It says: {excerpt(data.text)}"
+        )
+
+
+def _parsed(text: str) -> Data:
+    """JSON, forgiving NaN, Infinity and raw control characters. Raises JSONDecodeError."""
+    constants: list[str] = []
+    is_strict = True
     try:
-        minified = jsontext.minify(text)
-    except ValueError:
-        return None
+        try:
+            minified = jsontext.minify(text)
+        except ValueError:
+            is_strict = False
+            minified = jsontext.dumps(jsontext.loads_leniently(text, constants.append))
     except RecursionError:
         raise CallError(TOO_DEEP) from None
     if jsontext.deeper_than(minified, MAX_DEPTH):
         raise CallError(TOO_DEEP)
-    return minified
+    caveats = (f"The API sent {name}, which stands here as null." for name in sorted({*constants}))
+    return Data(minified, is_json=True, caveats=tuple(caveats), minified=is_strict)
+
+
+def _read_json(text: str) -> Data:
+    try:
+        return _parsed(text)
+    except json.JSONDecodeError as error:
+        # Several whole values, one after another, are not broken: a function can split them.
+        if error.msg == "Extra data" or not _CLEARLY_JSON.match(text):
+            return Data(text, is_json=False)
+        near = excerpt(text[max(error.pos - 100, 0) : error.pos + 100])
+        raise CallError(
+            f"The response is JSON that is cut off or broken, on line {error.lineno}, near: {near}"
+            '\nTo take it as it is, set read_as to "text".'
+        ) from None
+
+
+def _read_lines(text: str) -> Data:
+    """JSON Lines as a list, however many lines there are."""
+    text = text.replace("\x1e", "")  # RFC 7464 starts each record with it
+    lines = [text] if jsontext.is_json(text) else text.split("\n")  # one record may be indented
+    records, skipped = [], []
+    for line in filter(str.strip, lines):
+        try:
+            records.append(_parsed(line))
+        except json.JSONDecodeError:
+            skipped.append(line)
+    if len(skipped) > len(records):
+        raise CallError(f"The response is not JSON Lines. It says: {excerpt(text)}")
+    caveats = sorted({caveat for record in records for caveat in record.caveats})
+    if skipped:
+        caveats.append(
+            f"Skipped {len(skipped):,} of {len(skipped) + len(records):,} lines, "
+            "which are cut off or not JSON."
+        )
+    joined = ",".join(record.text for record in records)
+    return Data(f"[{joined}]", is_json=True, caveats=tuple(caveats))
+
+
+def _is_csv_type(kind: str) -> bool:
+    return kind.endswith(("csv", "tab-separated-values"))
 
 
 def suggest_format(response: Response) -> Format:
     """The `read_as` that suits a response."""
     kind, start = media_type(response.headers), response.text[:4096].lstrip().lower()
-    if response.pages or STRUCTURE.match(start):
+    if response.pages or jsontext.starts_as_json(start):
         return "auto"
     if start.startswith("<"):
-        is_page = re.search(r"<!doctype html|<html[\s>]", start[:600]) and not re.search(
-            r"<(rss|feed)[\s>]", start
-        )
-        return (
-            "html"
-            if is_page or (kind == "text/html" and not start.startswith(("<?xml", "<rss")))
-            else "xml"
-        )
+        is_fragment = kind == "text/html" and not start.startswith(("<?xml", "<rss", "<feed"))
+        return "html" if is_web_page(start) or is_fragment else "xml"
     lines = start.splitlines()[:-1][:10]
-    counts = [{line.count(mark) for line in lines} for mark in ",;\t"]
-    tabular = len(lines) > 1 and any(len(count) == 1 and 0 not in count for count in counts)
-    return "csv" if tabular or kind.endswith(("csv", "tab-separated-values")) else "auto"
+    for delimiter in ",;\t":
+        counts = {line.count(delimiter) for line in lines}
+        if len(lines) > 1 and len(counts) == 1 and 0 not in counts:
+            return "csv"
+    return "csv" if _is_csv_type(kind) else "auto"

@@ -5,51 +5,77 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
+from livectx.call.decode import excerpt
 from livectx.call.transport import MAX_BYTES, MAX_GROWTH
 from livectx.definition.keys import free_name
 from livectx.errors import CallError
 
 csv.field_size_limit(MAX_BYTES)
 
+Row = list[str]
+Records = list[dict[str, str]]
+
+_FENCED = re.compile(r"\s*```\w*[ \t]*[\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
-_NOT_CSV = re.compile(r'\s*(<(?!\w+>[,;\t])|\[?\{")')
+_NOT_CSV = re.compile(r'\s*(<(?!\w+>[,;\t])|\[?\s*\{\s*")')
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
-_DELIMITERS = "\t;,|"  # of two that split the rows equally well, the first is less likely to be part of a value
+# Of two that split the rows equally well, the first is less likely to be part of a value.
+_DELIMITERS = "\t;,|"
 
 
-def read_csv(text: str) -> list[dict[str, str]]:
-    if _NOT_CSV.match(text):
-        raise CallError(f"The response is not CSV. It starts: {' '.join(text[:400].split())[:200]}")
-    declared = _SEPARATOR_LINE.match(text)
-    text = text[declared.end() if declared else 0 :].rstrip("\x1a")
-    # Under one bare word, bars are a list within a single column.
-    marks = _DELIMITERS.replace("|", "") if re.match(r"\w+\r?\n[^\r\n]", text) else _DELIMITERS
-    delimiter = declared[1] if declared else _delimiter(text, marks)
+class _BadLine(CallError):
+    pass
+
+
+def read_csv(text: str, *, is_declared: bool) -> tuple[Records, list[str]]:
+    """The rows, and caveats about them. `is_declared`: the API says that this is CSV."""
+    fence = _FENCED.match(text)
+    text = text[fence.end() if fence else 0 :].rstrip("\x1a")
+    if fence or text.rstrip().endswith("\n```"):
+        text = text.rstrip().removesuffix("```")
+    if _NOT_CSV.match(text) or _is_message(text, is_declared):
+        raise CallError(f"The response is not CSV. It says: {excerpt(text)}")
+    separator = _SEPARATOR_LINE.match(text)
+    if separator:
+        text = text[separator.end() :]
+    delimiter = separator[1] if separator else _delimiter(text)
     try:
-        return _table(text, delimiter, quoted=True)
-    except CallError:
+        return _table(text, delimiter, quote='"')
+    except _BadLine:
         if delimiter != "\t":
             raise
-        return _table(
-            text, delimiter, quoted=False
-        )  # in plain TSV, a quote is a character like any other
+        return _table(text, delimiter, quote=None)  # in plain TSV, a quote is only a character
 
 
-def _delimiter(text: str, marks: str) -> str:
+def _is_message(text: str, is_declared: bool) -> bool:
+    """Whether this is a sentence or two, such as "Rate limit exceeded", in place of a table."""
+    lines = text[:2000].strip().splitlines()
+    if not lines or len(lines) > 3:
+        return False
+    is_sentence = " " in lines[-1] and lines[-1].endswith((".", "!"))
+    is_one_column = not re.search(r"[\t;|]|,(?! )", lines[0])
+    if len(lines) > 1:
+        return is_sentence and is_one_column and not is_declared
+    return is_one_column and (is_sentence or not is_declared or len(lines[0].split()) > 2)
+
+
+def _delimiter(text: str) -> str:
     """The one that gives the largest share of the first rows one width."""
-    starts = {mark: list(_filled(_start(text, mark))) for mark in marks}
-    shares = {
-        mark: agreeing / len(rows)
-        for mark, rows in starts.items()
-        if (agreeing := _table_shape(rows)[0])
-    }
+    is_under_one_word = re.match(r"\w+\r?\n[^\r\n]", text)
+    shares = {}
+    for delimiter in _DELIMITERS:
+        rows = list(_filled(_start(text, delimiter)))
+        if is_under_one_word and delimiter in ";|" and not _starts_with_header(rows[1:]):
+            continue  # these separate a list within a single column
+        agreeing, _ = _table_shape(rows)
+        if agreeing:
+            shares[delimiter] = agreeing / len(rows)
     return max(shares, key=shares.__getitem__, default=",")
 
 
-def _table(text: str, delimiter: str, *, quoted: bool) -> list[dict[str, str]]:
-    quote = '"' if quoted else None
+def _table(text: str, delimiter: str, quote: str | None) -> tuple[Records, list[str]]:
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=delimiter,
@@ -57,89 +83,130 @@ def _table(text: str, delimiter: str, *, quoted: bool) -> list[dict[str, str]]:
         skipinitialspace=True,
         strict=True,
     )
+    records: Records = []
+    too_long = []
     try:
-        rows = _filled(islice(reader, _rows_above_header(_start(text, delimiter)), None))
-        header = next(rows, [])
-        names, size = _names(header), sum(map(len, header)) + 6 * len(header)
-        unnamed = {name for name, cell in zip(names, header, strict=True) if not cell.strip()}
-        table = []
-        for row in rows:
-            if any(cell.strip() for cell in row[len(names) :]):
-                raise csv.Error(f"it has {len(row)} values, but the header has {len(names)}")
-            table.append(dict(zip(names, row + [""] * (len(names) - len(row)), strict=False)))
-            if len(table) * size > MAX_GROWTH:  # every row repeats the header's names
+        above = list(_filled(islice(reader, _rows_above_header(_start(text, delimiter)))))
+        header = row = next(_filled(reader), [])
+        names = _names(header)
+        record_size = sum(len(name) + len('"":"",') for name in names)
+        for row in _filled(reader):
+            if _used(row) > len(names):
+                too_long.append(reader.line_num)
+                continue
+            records.append(dict(zip_longest(names, row[: len(names)], fillvalue="")))
+            if len(records) * record_size > MAX_GROWTH:
                 raise CallError(
-                    f"As a list of rows, this CSV is over {MAX_GROWTH // 10**6} MB. Read it as text."
+                    f"As a list of rows, this CSV is over {MAX_GROWTH // 10**6} MB. "
+                    "Read it as text."
                 )
     except csv.Error as error:
-        raise CallError(
-            f"Line {reader.line_num} of the CSV cannot be read: {error}. Check its quotes and separators."
+        raise _BadLine(
+            f"Line {reader.line_num} of the CSV cannot be read: {error}. "
+            "Check its quotes and separators."
         ) from None
-    for name in unnamed:
-        if not any(record[name] for record in table):
-            for record in table:
+    if too_long and len(too_long) >= len(records):
+        raise _BadLine(f"Line {too_long[0]} of the CSV has more values than the header has names.")
+    for name, cell in zip(names, header, strict=True):
+        if not cell.strip() and not any(record[name] for record in records):
+            for record in records:
                 del record[name]
-    return table
+
+    caveats = []
+    if above:
+        caveats.append(f"Skipped {len(above):,} of the CSV's lines, which stand above its header.")
+    if too_long:
+        caveats.append(
+            f"Skipped {len(too_long):,} of {len(too_long) + len(records):,} rows, which have more "
+            f"values than the header has names. The first is on line {too_long[0]}."
+        )
+    if _may_be_header(records):
+        caveats.append(
+            "The first row has words where the others have numbers. "
+            "It may be units or a second header, and not a record."
+        )
+    if len(row) < _used(header) and not text.endswith(("\n", "\r")):
+        caveats.append("The last row lacks values, so the CSV may be cut off.")
+    return records, caveats
 
 
-def _filled(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+def _may_be_header(records: Records) -> bool:
+    """Whether the first record has a word, and no number, in the columns of numbers below it."""
+    cells = []
+    for name, cell in records[0].items() if records else ():
+        below = [record[name] for record in records[1:50] if record[name]]
+        numbers = list(filter(_NUMBER.fullmatch, below))
+        if len(numbers) * 2 > len(below):
+            cells.append(cell)
+    return any(cells) and not _has_number(cells)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if any(map(str.strip, row)))
 
 
-def _start(text: str, delimiter: str) -> list[list[str]]:
-    rows = csv.reader(
-        io.StringIO(text[:200_000], newline=""), delimiter=delimiter, skipinitialspace=True
-    )
-    return list(islice(rows, 200))
+def _start(text: str, delimiter: str) -> list[Row]:
+    lines = io.StringIO(text[:200_000], newline="")
+    return list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 200))
 
 
-def _table_shape(rows: list[list[str]]) -> tuple[int, int]:
+def _table_shape(rows: list[Row]) -> tuple[int, int]:
     """How many of the rows agree on a width of two or more, and that width."""
     widths = Counter(map(len, _filled(rows)))
-    agreeing, width = max(
-        ((count, width) for width, count in widths.items() if width > 1), default=(0, 1)
-    )
+    shapes = [(count, width) for width, count in widths.items() if width > 1]
+    agreeing, width = max(shapes, default=(0, 1))
     return (agreeing, width) if agreeing * 2 >= min(widths.total(), 10) else (0, 1)
 
 
-def _rows_above_header(rows: list[list[str]]) -> int:
-    """Blank lines, titles, comments, and facts such as `Updated,2024` that a blank line sets apart."""
+def _rows_above_header(rows: list[Row]) -> int:
     _, width = _table_shape(rows)
-    for number, row in enumerate(rows if width > 1 else []):
-        below = list(_filled(rows[number + 1 :]))
-        if not _used(row):
-            continue
-        if row[0].startswith("#"):
-            is_above = len(row) != width or (row[0].startswith("# ") and _starts_with_header(below))
-        elif _used(row) == 1:  # but `city,` over `Seoul,9` is a header with a name left out
-            is_above = not (len(row) == width == 2 and below and _NUMBER.fullmatch(below[0][-1]))
-        else:
-            wider = next(
-                (at for at in range(number, len(rows)) if _used(rows[at]) > _used(row)), number
-            )
-            is_above = (
-                len(row) < width
-                and not all(map(_used, rows[number:wider]))
-                and len(rows[wider]) == width
-            )
-        if not is_above:
-            return number
+    if width > 1:
+        for number, row in enumerate(rows):
+            if _used(row) and not _is_above_header(row, rows[number + 1 :], width):
+                return number
     return 0
 
 
-def _used(row: list[str]) -> int:
+def _is_above_header(row: Row, following: list[Row], width: int) -> bool:
+    """Whether the row is a comment, a title, or a fact such as `Updated,2024` that is set apart."""
+    below = list(_filled(following))
+    if row[0].startswith("#"):
+        return len(row) != width or (row[0].startswith("# ") and _starts_with_header(below))
+    if _used(row) == 1:
+        if len(row) != width or not below:
+            return True
+        # A spreadsheet pads a title with empty cells, but `Name,,` may be a header too.
+        is_set_apart = not _used(following[0]) or _used(below[0]) == 1
+        is_phrase = len(row[0].split()) > 2
+        return is_set_apart or is_phrase or _starts_with_header(below)
+    for number, other in enumerate(following):
+        if _used(other) > _used(row):
+            is_set_apart = not all(map(_used, following[:number]))
+            return is_set_apart and len(row) < width == len(other)
+    return False
+
+
+def _used(row: Row) -> int:
     """The row's width without empty cells at its end."""
-    return next((number for number in range(len(row), 0, -1) if row[number - 1].strip()), 0)
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
 
 
-def _starts_with_header(rows: list[list[str]]) -> bool:
-    has_numbers = [any(map(_NUMBER.fullmatch, row)) for row in rows[:2]]
-    return has_numbers == [False, True]
+def _has_number(row: Row) -> bool:
+    return any(map(_NUMBER.fullmatch, row))
 
 
-def _names(header: list[str]) -> list[str]:
+def _starts_with_header(rows: list[Row]) -> bool:
+    return len(rows) > 1 and not _has_number(rows[0]) and _has_number(rows[1])
+
+
+def _names(header: Row) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = cell.strip() or f"column_{number}"
-        names[free_name(f"{name}_{number}", names.__contains__) if name in names else name] = None
+        if name in names:
+            name = free_name(f"{name}_{number}", names.__contains__)
+        names[name] = None
     return list(names)

@@ -5,8 +5,10 @@ import ssl
 import zlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Any
 
 import httpx
+import socksio
 
 from livectx import network, samples
 from livectx.definition.body_kind import charset_of
@@ -18,20 +20,14 @@ MAX_GROWTH = 4 * MAX_BYTES
 
 _GZIP = b"\x1f\x8b"
 _DEFAULT_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip, deflate", "User-Agent": "livectx"}
-_LIMITS = httpx.Limits(max_connections=200, max_keepalive_connections=40, keepalive_expiry=4)
+# With a limit on connections, calls that wait on one slow API would hold up every other.
+_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=40, keepalive_expiry=4)
 _SAMPLES = httpx.MockTransport(samples.respond)
+_PROXY_SETTINGS = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
 
 
 class ConnectionFailed(CallError):
     """The connection failed in a way that may pass."""
-
-
-class NotSent(CallError):
-    """No connection was made, so the API never saw the request."""
-
-
-class _NoConnection(ConnectionFailed, NotSent):
-    pass
 
 
 @dataclass(frozen=True)
@@ -42,37 +38,52 @@ class Received:
     body: bytes
 
 
+@dataclass
+class Attempt:
+    """One try at a request. However it ends, `sent` says whether the API may have seen it."""
+
+    request: httpx.Request
+    sent: bool = False
+
+    async def trace(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith("send_request_headers.started"):
+            self.sent = details["request"].method != b"CONNECT"  # which only a proxy sees
+
+
 def build(method: str, url: httpx.URL, headers: dict[str, str], body: str) -> httpx.Request:
-    own = {name.lower() for name in headers}
-    merged = {
-        name: value for name, value in _DEFAULT_HEADERS.items() if name.lower() not in own
-    } | headers
-    encoded = [(name.encode(), value.encode()) for name, value in merged.items()]
-    if not body:  # which in UTF-16 would still be a byte-order mark
-        return httpx.Request(method, url, headers=encoded, content=b"")
-    kind = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
-    return httpx.Request(method, url, headers=encoded, content=body.encode(charset_of(kind)))
+    merged = httpx.Headers(_DEFAULT_HEADERS, encoding="utf-8")
+    merged.update([(name.encode(), value.encode()) for name, value in headers.items()])
+    # An empty body in UTF-16 would still be a byte-order mark.
+    content = body.encode(charset_of(merged.get("content-type", ""))) if body else b""
+    return httpx.Request(method, url, headers=merged.raw, content=content)
 
 
 class Connections:
-    """Uses httpx's transports without its client, which would follow redirects, keep cookies and log URLs."""
+    """httpx's transports without its client, which would keep cookies and log URLs."""
 
     def __init__(self) -> None:
         self._pools: dict[tuple[str | None, str | None], httpx.AsyncHTTPTransport] = {}
 
-    async def exchange(self, request: httpx.Request, ca_file: str, room: int) -> Received:
+    async def exchange(self, attempt: Attempt, ca_file: str, room: int) -> Received:
         """Send a request and read at most `room` bytes of its response."""
+        request = attempt.request
+        request.extensions["trace"] = attempt.trace
         proxy = None if request.url.host == samples.HOST else network.proxy_for(str(request.url))
+        transport = self._transport(request.url, proxy, ca_file)
         try:
-            response = await self._transport(request.url, proxy, ca_file).handle_async_request(
-                request
-            )
+            response = await transport.handle_async_request(request)
             response.request = request
+            attempt.sent = True
             try:
                 return Received(response, await _read(response, room))
             finally:
                 await response.aclose()
-        except (httpx.RequestError, ssl.SSLError) as error:
+        except httpx.LocalProtocolError:
+            attempt.sent = False
+            raise CallError(
+                "The request is not valid HTTP. Check its headers for unusual characters."
+            ) from None
+        except (httpx.RequestError, ssl.SSLError, socksio.ProtocolError) as error:
             raise _explained(error, request.url, bool(proxy)) from None
 
     def _transport(
@@ -82,26 +93,7 @@ class Connections:
             return _SAMPLES
         trust = ca_file if url.scheme == "https" or proxy else None
         if (proxy, trust) not in self._pools:
-            try:
-                # Plain HTTP is spared the time that loading certificates takes.
-                verify = (
-                    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-                    if trust is None
-                    else network.ssl_context(trust)
-                )
-                through = proxy and httpx.Proxy(
-                    proxy, ssl_context=verify if proxy.startswith("https") else None
-                )
-                pool = httpx.AsyncHTTPTransport(
-                    verify=verify, limits=_LIMITS, proxy=through or None
-                )
-            except UsageError as error:
-                raise NotSent(str(error)) from None
-            except (ValueError, httpx.InvalidURL):
-                raise NotSent(
-                    "The proxy setting is not a usable URL. Check HTTPS_PROXY and HTTP_PROXY."
-                ) from None
-            self._pools[proxy, trust] = pool
+            self._pools[proxy, trust] = _new_pool(proxy, trust)
         return self._pools[proxy, trust]
 
     async def close(self) -> None:
@@ -110,111 +102,119 @@ class Connections:
             await pool.aclose()
 
 
+def _new_pool(proxy: str | None, ca_file: str | None) -> httpx.AsyncHTTPTransport:
+    """With None for `ca_file`, a pool for plain HTTP, which need not load any certificates."""
+    try:
+        if ca_file is None:
+            verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        else:
+            verify = network.ssl_context(ca_file)
+        through = None
+        if proxy:
+            through = httpx.Proxy(proxy, ssl_context=verify if proxy.startswith("https") else None)
+        return httpx.AsyncHTTPTransport(verify=verify, limits=_LIMITS, proxy=through)
+    except UsageError as error:
+        raise CallError(str(error)) from None
+    except (ValueError, httpx.InvalidURL):
+        raise CallError(f"The proxy is not a usable URL. Check {_PROXY_SETTINGS}.") from None
+
+
 async def _read(response: httpx.Response, room: int) -> bytes:
-    encodings = set(response.headers.get_list("content-encoding", split_commas=True)) & {
-        "br",
-        "zstd",
-        "compress",
-    }
-    # One gzip layer grows a chunk at most a thousandfold. Other codecs, and layers on layers, have no such bound.
-    if encodings or "," in response.headers.get("content-encoding", ""):
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    # One gzip layer grows a chunk at most a thousandfold. Other codecs have no such bound.
+    if encoding in ("br", "zstd", "compress") or "," in encoding:
         raise CallError(
-            "The response is compressed in a way that was not asked for; only gzip and deflate are read."
+            "The response is compressed in a way that was not asked for; "
+            "only gzip and deflate are read."
         )
+    too_large = f"The response is over the limit of {MAX_BYTES // 10**6} MB. Ask the API for less."
     declared = response.headers.get("content-length", "")
-    too_large = declared.isdecimal() and int(declared) > room
-    chunks, size = [], 0
-    if not too_large:
-        is_packed = response.headers.get("content-encoding", "").strip().lower() in (
-            "gzip",
-            "x-gzip",
-            "deflate",
-        )
-        async for chunk in _unpacked(response.aiter_raw()) if is_packed else response.aiter_bytes():
-            chunks.append(chunk)
-            if too_large := (size := size + len(chunk)) > room:
-                break
-    if too_large:
-        raise CallError(
-            f"The response is over the limit of {MAX_BYTES // 10**6} MB. Ask the API for less."
-        )
+    if declared.isdecimal() and int(declared) > room:
+        raise CallError(too_large)
+    is_packed = encoding in ("gzip", "x-gzip", "deflate")
+    stream = _unpacked(response.aiter_raw()) if is_packed else response.aiter_bytes()
+    chunks = []
+    async for chunk in stream:
+        chunks.append(chunk)
+        room -= len(chunk)
+        if room < 0:
+            raise CallError(too_large)
     return b"".join(chunks)
 
 
 async def _unpacked(packed: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """httpx would pass a stream that is cut short as whole, and stop after the first of several gzip members."""
+    """httpx would take a cut-off stream as whole, and read only the first gzip member."""
     member, rest = None, b""
     async for chunk in packed:
         rest += chunk
-        while len(rest) >= 2 or (rest and member and not member.eof):
-            if member and member.eof and not rest.startswith(_GZIP):
-                return
-            if not member or member.eof:
-                has_header = rest.startswith(_GZIP) or (
-                    rest[0] & 15 == 8 and int.from_bytes(rest[:2]) % 31 == 0
-                )
-                member = zlib.decompressobj(32 + zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+        while rest:
+            if member is None or member.eof:
+                if len(rest) < len(_GZIP):
+                    break
+                if member and not rest.startswith(_GZIP):
+                    return
+                member = zlib.decompressobj(_window_bits(rest))
             try:
                 yield member.decompress(rest)
             except zlib.error:
                 raise httpx.DecodingError("damaged") from None
             rest = member.unused_data
-    if not member.eof if member else rest:
+    truncated = bool(rest) if member is None else not member.eof
+    if truncated:
         raise httpx.DecodingError("cut short")
+
+
+def _window_bits(start: bytes) -> int:
+    """zlib's setting for this stream: with a gzip or zlib header, or bare deflate."""
+    has_zlib_header = start[0] & 15 == 8 and int.from_bytes(start[:2]) % 31 == 0
+    if start.startswith(_GZIP) or has_zlib_header:
+        return 32 + zlib.MAX_WBITS
+    return -zlib.MAX_WBITS
 
 
 def _explained(error: Exception, url: httpx.URL, proxied: bool) -> CallError:
     """Never quotes the foreign message, which may hold the URL or a header."""
     host = url.netloc.decode() + (" (through the proxy)" if proxied else "")
-    causes = _causes(error)
-    for cause in causes:
+    for cause in _causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return NotSent(
+            return CallError(
                 f"The certificate of {host} is not trusted ({cause.verify_message}). "
                 "If your company signs its own certificates, add its CA file in Settings."
             )
+        if isinstance(cause, ssl.SSLError) and cause.errno == ssl.SSL_ERROR_SSL:
+            return CallError(
+                f"No secure connection could be made to {host}. "
+                "If it speaks plain HTTP, use http://."
+            )
         if isinstance(cause, socket.gaierror):
-            return NotSent(
+            return CallError(
                 f"Unknown host: {host} was not found. Check its spelling, and your network or VPN."
             )
         if isinstance(cause, ConnectionRefusedError):
-            return _NoConnection(
+            return ConnectionFailed(
                 f"{host} refused the connection. Check the port, and that the server is running."
             )
-    if any(
-        isinstance(cause, ssl.SSLError) and cause.errno == ssl.SSL_ERROR_SSL for cause in causes
-    ):
-        return NotSent(
-            f"No secure connection could be made to {host}. If it speaks plain HTTP, use http://."
-        )
-    if isinstance(error, httpx.ProxyError):
-        return NotSent(
-            f"The proxy would not connect to {url.host}. Check HTTPS_PROXY, or add the host to NO_PROXY."
+    if isinstance(error, httpx.ProxyError | socksio.ProtocolError):
+        return CallError(
+            f"The proxy would not connect to {url.host}. "
+            f"Check {_PROXY_SETTINGS}, or add the host to NO_PROXY."
         )
     if isinstance(error, httpx.DecodingError):
         return CallError(
             f"{host} sent a response that claims to be compressed, but is damaged or cut short."
         )
-    if isinstance(error, httpx.LocalProtocolError):
-        return NotSent("The request is not valid HTTP. Check its headers for unusual characters.")
     if isinstance(error, httpx.ConnectError):
-        return _NoConnection(
+        return ConnectionFailed(
             f"Could not connect to {host}. Check the address, and your network or VPN."
         )
-    return ConnectionFailed(
-        f"{host} closed the connection before its response was complete. Try again."
-    )
+    return ConnectionFailed(f"{host} closed the connection before its response was complete.")
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:
     if error is None:
         return []
     grouped = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
-    return [
-        error,
-        *(
-            cause
-            for inner in (*grouped, error.__cause__ or error.__context__)
-            for cause in _causes(inner)
-        ),
-    ]
+    causes = [error]
+    for inner in (*grouped, error.__cause__ or error.__context__):
+        causes += _causes(inner)
+    return causes

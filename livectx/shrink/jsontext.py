@@ -6,6 +6,7 @@ cutting an emoji in half, and integers of thousands of digits. The standard libr
 
 import json
 import re
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any, NoReturn
 
@@ -66,6 +67,13 @@ def loads(text: str) -> Any:
         return _decoder.decode(text)
     except (msgspec.DecodeError, UnicodeEncodeError):
         return json.loads(text, parse_float=_float, parse_int=_integer, parse_constant=_constant)
+
+
+def loads_leniently(text: str, constant: Callable[[str], Any]) -> Any:
+    """As `loads`, but strings may hold raw control characters, and `constant` reads NaN."""
+    return json.loads(
+        text, parse_float=_float, parse_int=_integer, parse_constant=constant, strict=False
+    )
 
 
 def dumps(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""The table of known faults in cases/calls.toml."""
+"""The tables of known faults in cases/."""
 
 import gzip
 import json
@@ -11,7 +11,11 @@ import tomlkit
 from livectx.errors import DefinitionError
 from tests.servers import Reply
 
-CASES = tomllib.loads((Path(__file__).parent / "cases" / "calls.toml").read_text("utf-8"))
+CASES = {
+    name: case
+    for file in sorted((Path(__file__).parent / "cases").glob("*.toml"))
+    for name, case in tomllib.loads(file.read_text("utf-8")).items()
+}
 
 
 def scripted(spec, fill):

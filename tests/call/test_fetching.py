@@ -2,8 +2,12 @@
 
 import gzip
 import socket
+import socketserver
 import ssl
+import threading
+import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trustme
@@ -22,7 +26,8 @@ NOW = {"Retry-After": "0"}
 def test_which_statuses_are_retried_and_paid_for(call, api, status, requests):
     api.answer(Reply(status=status, headers=NOW))
     result = call(price_per_call=0.1)
-    assert (result.status, result.requests, len(api.seen)) == (status, requests, requests)
+    assert result.status == status
+    assert result.requests == len(api.seen) == requests
     assert result.cost == pytest.approx(0.1 * requests)
 
 
@@ -30,7 +35,50 @@ def test_which_statuses_are_retried_and_paid_for(call, api, status, requests):
 def test_a_retry_after_beyond_the_timeout_fails_at_once(call, api, after):
     api.answer(Reply(status=429, headers={"Retry-After": after}))
     result = call(timeout_seconds=600)
-    assert (result.status, result.requests) == (429, 1)
+    assert result.status == 429
+    assert result.requests == 1
+
+
+def test_a_429_waits_one_second_and_then_three(call, api):
+    times = []
+    api.answer(lambda _: times.append(time.monotonic()) or Reply(status=429))
+    call(timeout_seconds=60)
+    assert times[1] - times[0] >= 1
+    assert times[2] - times[1] >= 3
+
+
+def test_calls_that_wait_on_a_slow_api_hold_up_no_other(call, api, serve):
+    arrived, released = threading.Semaphore(0), threading.Event()
+    slow = serve(lambda _: arrived.release() or [released.wait(120)])
+    with ThreadPoolExecutor(205) as pool:
+        try:
+            for _ in range(205):
+                pool.submit(call, url=slow.url, timeout_seconds=120)
+            assert all(arrived.acquire(timeout=60) for _ in range(205))
+            assert call().ok
+        finally:
+            released.set()
+
+
+def test_a_request_that_timed_out_unsent_is_not_counted(call):
+    with socket.create_server(("127.0.0.1", 0)) as silent:  # it never answers the TLS handshake
+        url = f"https://127.0.0.1:{silent.getsockname()[1]}/"
+        result = call(url=url, method="POST", timeout_seconds=0.5, price_per_call=1)
+    assert "Timed out" in result.error
+    assert "may have" not in result.error
+    assert result.cost == result.requests == 0
+
+
+@pytest.mark.parametrize("reply", [Reply("[1", headers={"Content-Length": "90"}), Reply("", 504)])
+def test_a_post_without_a_clear_answer_may_have_been_carried_out(call, api, reply):
+    api.answer(reply)
+    assert "may have been carried out" in call(method="POST").error
+
+
+def test_an_error_page_is_quoted_by_its_words(call, api):
+    page = f"<!DOCTYPE html><style>{'p {} ' * 500}</style><h1>Down for maintenance</h1>"
+    api.answer(Reply(page, 500, "text/html"))
+    assert "Error: Down for maintenance\n" in call().error
 
 
 def test_a_cut_transfer_of_a_get_is_retried(call, api):
@@ -74,26 +122,34 @@ def test_a_redirect_within_the_origin_keeps_the_headers(call, api, status, metho
     api.answer(redirect("/new", status), {})
     assert call(method="POST", body="[1]", headers={"X-Team": "blue"}).ok
     last = api.seen[-1]
-    assert (last.path, last.method, last.body, last.headers["X-Team"]) == (
-        "/new",
-        method,
-        body,
-        "blue",
-    )
+    assert last.path == "/new"
+    assert last.method == method
+    assert last.body == body
+    assert last.headers["X-Team"] == "blue"
+
+
+@pytest.mark.parametrize(("to", "status"), [("/v2", 301), ("/s/", 302), ("OTHER/v2", 308)])
+def test_a_post_is_not_sent_on_without_its_body(call, api, serve, to, status):
+    other = serve()
+    to = to.replace("OTHER", other.url)
+    api.answer(redirect(to, status), {})
+    assert to in call(method="POST", body="[1]").error
+    assert len(api.seen + other.seen) == 1
+
+
+@pytest.mark.parametrize("read_as", ["auto", "html"])
+def test_a_redirect_to_a_sign_in_page_fails(call, api, read_as):
+    api.answer(redirect("/users/sign_in?next=/s"), Reply("<html><h1>Welcome back</h1>"))
+    assert "Welcome back" in call(read_as=read_as).error
 
 
 def test_a_redirect_to_another_origin_carries_nothing_even_on_its_way_back(call, api, serve):
     other = serve(redirect(f"{api.url}/back", 307))
     api.answer(redirect(other.url, 307), {})
-    assert call(
-        method="POST", body="[1]", headers={"X-Team": "blue"}, auth={"type": "basic", "user": "u"}
-    ).ok
+    assert call(headers={"X-Team": "blue"}, auth={"type": "basic", "user": "u"}).ok
     for request in (other.seen[0], api.seen[-1]):
-        assert (request.body, request.headers["X-Team"], request.headers["Authorization"]) == (
-            b"",
-            None,
-            None,
-        )
+        assert "X-Team" not in request.headers
+        assert "Authorization" not in request.headers
 
 
 def test_a_secret_in_a_redirect_goes_to_no_other_origin(call, api, serve):
@@ -145,12 +201,45 @@ def test_a_proxy_is_used_unless_the_host_is_excepted(call, serve, monkeypatch):
     assert [network.proxy_for(f"http://{host}/") for host in hosts] == [None] * 4
 
 
+class Socks(socketserver.StreamRequestHandler):
+    """A SOCKS5 proxy that connects nowhere, and answers with the name that it was asked for."""
+
+    def handle(self):
+        self.rfile.read(3)
+        self.wfile.write(b"\x05\x00")
+        length = self.rfile.read(5)[-1]
+        host = self.rfile.read(length + 2)[:-2]
+        if host == b"broken.invalid":
+            return
+        self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
+        while self.rfile.readline().strip():
+            pass
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + host)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+def test_a_socks_proxy_is_used(call, monkeypatch, scheme):
+    for name in ("http_proxy", "no_proxy", "all_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+        reached = call(url="http://api.invalid/s")
+        broken = call(url="http://broken.invalid/s")
+        proxy.shutdown()
+    assert reached.text == "api.invalid"
+    assert "proxy would not connect" in broken.error
+    assert broken.requests == 0
+
+
 def test_a_ca_file_adds_trust(ws, call, serve, tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     server = serve([1], tls=tls)
     refused = call(url=server.url)
-    assert ("CA file in Settings" in refused.error, refused.requests) == (True, 0)
+    assert "CA file in Settings" in refused.error
+    assert refused.requests == 0
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     ws.trust(str(tmp_path / "ca.pem"))
     assert call(url=server.url).text == "[1]"
@@ -200,7 +289,9 @@ def test_every_gzip_member_is_read(call, api):
 def test_the_apis_error_stands_when_there_can_be_no_retry(call, api, after, cap):
     api.answer(Reply("busy", 503, headers={"Retry-After": after}))
     result = call(max_calls_per_day=cap)
-    assert (result.outcome, result.status, result.requests) == ("failed", 503, 1)
+    assert result.outcome == "failed"
+    assert result.status == 503
+    assert result.requests == 1
 
 
 @pytest.mark.parametrize(

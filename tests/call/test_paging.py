@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from livectx.call import transport
 from livectx.definition import presets
@@ -29,7 +31,9 @@ def test_each_preset_gets_every_row(call, api, kind):
     pages = presets.paging(kind, "data.items")
     url = presets.with_parameter("BASE/s", pages["variable"]) if "variable" in pages else "BASE/s"
     result = call(url=url, pages=pages, price_per_call=1)
-    assert (json.loads(result.text), result.truncated) == (ROWS, False)
+    assert json.loads(result.text) == ROWS
+    assert not result.truncated
+    assert not result.response.caveats
     assert result.cost == result.requests == len(api.seen)
 
 
@@ -42,11 +46,12 @@ def test_stopping_early_is_told_to_model_and_person(call, api):
     assert not call(pages=LINKS | {"max": 3}).truncated
 
 
-def test_a_repeated_cursor_ends_it(call, api):
+def test_a_repeated_page_ends_it_and_is_not_added(call, api):
     api.answer({"items": [1], "next": "a"}, {"items": [2], "next": "a"})
     result = call(method="POST", body='{"after": "{c?}"}', pages=LINKS | {"variable": "c"})
-    assert (result.text, result.truncated) == ("[1,2]", False)
-    assert [request.json for request in api.seen] == [{}, {"after": "a"}]
+    assert result.text == "[1,2]"
+    assert "page 3 repeated page 2" in result.response.caveats[0]
+    assert [request.json for request in api.seen] == [{}, {"after": "a"}, {"after": "a"}]
 
 
 @pytest.mark.parametrize("second", [Reply("gone", 404), {"error": "gone"}])
@@ -110,4 +115,120 @@ def test_a_relative_link_starts_from_where_a_redirect_led(call, api):
         {"items": [1], "next": "items?p=2"},
         {"items": [2]},
     )
-    assert (call(pages=LINKS).text, api.seen[-1].target) == ("[1,2]", "/v2/items?p=2")
+    assert call(pages=LINKS).text == "[1,2]"
+    assert api.seen[-1].target == "/v2/items?p=2"
+
+
+def test_empty_pages_go_on_only_while_the_link_changes(call, api):
+    pages = [([], "?p=2"), ([], "?p=3"), ([1], "?p=4"), ([], "?p=4")]
+    api.answer(*({"items": items, "next": link} for items, link in pages))
+    result = call(pages=LINKS)
+    assert result.text == "[1]"
+    assert result.requests == 4
+    assert not result.truncated
+
+
+FIRST = {"code": 0, "msg": "ok", "took": 3, "items": [1], "next": "?p=2"}
+SIGN_IN = "<!DOCTYPE html><style>p {}</style><p>Please sign in</p>"
+
+
+@pytest.mark.parametrize("items", ["data.items", "data.items ?? []", "[].concat(data.items ?? [])"])
+@pytest.mark.parametrize(
+    ("second", "quoted"),
+    [
+        (SIGN_IN, "says: Please sign in"),
+        ("Slow down", "Slow down"),
+        ('{"items":[2,3', "cut off"),
+        ({"message": "Bad credentials"}, "Bad credentials"),
+        ({"items": [], "errors": [{"message": "Too complex"}]}, "Too complex"),
+        ({"code": 0, "success": False}, "success"),
+    ],
+)
+def test_a_later_page_that_is_not_one_fails_and_is_quoted(call, api, items, second, quoted):
+    api.answer(FIRST, second)
+    assert quoted in call(pages=LINKS | {"items": items}).error
+
+
+def test_a_changed_status_fails_unless_the_list_is_there(call, api):
+    api.answer(FIRST, {"code": 7, "msg": "busy", "items": None})
+    assert "busy" in call(pages=LINKS).error
+    api.answer(FIRST, {"code": 0, "msg": "No more", "items": []})
+    assert "No more" in call(pages=LINKS).response.caveats[0]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [{}, {"code": 0, "msg": "ok", "took": 9}, {"code": 0, "nextSyncToken": "s"}, Reply("", 204)],
+)
+def test_a_last_page_may_leave_its_list_out(call, api, last):
+    api.answer(FIRST, last)
+    result = call(pages=LINKS | {"next": "data.items.length && data.next"})
+    assert result.text == "[1]"
+    assert not result.response.caveats
+
+
+@pytest.mark.parametrize("first", [SIGN_IN, {"error": "Please sign in"}])
+def test_an_optional_list_does_not_hide_an_error_on_the_first_page(call, api, first):
+    api.answer(first)
+    assert "Please sign in" in call(pages=LINKS | {"items": "data.items ?? []"}).error
+
+
+def test_a_misspelt_next_is_noticed_where_the_api_promises_more(call, api):
+    api.answer({"items": [1], "has_more": True, "next_url": "?p=2"})
+    assert "may be incomplete" in call(pages=LINKS).response.caveats[0]
+
+
+def test_the_caveats_of_every_page_are_kept(call, api):
+    api.answer(b'{"items":["\xff"],"next":"?p=2"}', '{"items":[NaN],"next":"?p=3"}', {"items": [1]})
+    garbled, not_a_number = call(pages=LINKS).response.caveats
+    assert "decoded" in garbled
+    assert not_a_number.startswith("Page 2")
+
+
+BROKEN = [
+    Reply("no", 500),
+    Reply(""),
+    Reply(SIGN_IN, type="text/html"),
+    Reply("Slow down", type="text/plain"),
+    Reply('{"kind":"list","items":[7,'),
+    Reply({"ok": False, "error": "ratelimited"}),
+    Reply({"kind": "list", "items": [], "error": "ratelimited"}),
+    Reply({"kind": "list", "message": "Try later"}),
+    Reply({"kind": "list", "items": "unavailable"}),
+]
+
+
+@settings(max_examples=80)
+@given(
+    sizes=st.lists(st.integers(0, 2), min_size=1, max_size=5),
+    faults=st.dictionaries(st.integers(0, 5), st.sampled_from([*BROKEN, "repeat"]), max_size=2),
+    items=st.sampled_from(["data.items", "data.items ?? []"]),
+    limit=st.integers(1, 7),
+)
+@example(sizes=[0, 1], faults={1: "repeat"}, items="data.items", limit=5)
+def test_any_pages_are_complete_or_marked_or_a_failure(call, api, sizes, faults, items, limit):
+    faults = {number: fault for number, fault in faults.items() if number > 0}
+    lists = [[f"{page}.{row}" for row in range(size)] for page, size in enumerate(sizes)]
+    served = []
+
+    def answer(request):
+        fault = faults.get(len(served))
+        page = int(dict(request.query).get("p", 0))
+        following = str(page + 1) if page + 1 < len(lists) else None
+        good = {"kind": "list", "items": lists[page], "next": following}
+        served.append(served[-1] if fault == "repeat" else fault or good)
+        return served[-1]
+
+    api.answer(answer)
+    pages = {"items": items, "next": "data.next", "variable": "p", "max": limit}
+    result = call(url="BASE/s?p={p?}", pages=pages)
+
+    everything = [row for rows in lists for row in rows]
+    is_marked = result.ok and (result.response.more or result.response.caveats)
+    if not faults and limit >= len(lists):
+        assert result.ok
+        assert not is_marked
+    if result.ok:
+        rows = json.loads(result.response.text)
+        assert rows == everything[: len(rows)]
+        assert rows == everything or is_marked

@@ -3,12 +3,16 @@
 import csv
 import io
 import json
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from livectx.call import read_csv
+from livectx.call.read import Data, check_fields
 from livectx.definition import from_table
+from livectx.errors import CallError
 from tests.conftest import needs_recordings
 from tests.recorded import RESPONSES
 from tests.servers import Reply
@@ -34,7 +38,8 @@ def test_any_json_keeps_its_value(call, api, process, value, indent):
 
 def test_the_default_function_keeps_order_and_every_digit(call, api):
     api.answer(
-        '{ "b": 1.10, "2": 1e400, "1": [-0.0, 12345678901234567890.5, 1E5], "u": "a\\/\\u00e9\\ud83d" }'
+        '{ "b": 1.10, "2": 1e400, "1": [-0.0, 12345678901234567890.5, 1E5],'
+        ' "u": "a\\/\\u00e9\\ud83d" }'
     )
     assert (
         call().text == '{"b":1.10,"2":1e400,"1":[-0.0,12345678901234567890.5,1E5],"u":"a/é\\ud83d"}'
@@ -72,7 +77,7 @@ def test_a_stray_byte_spoils_only_itself_and_is_reported(call, api):
     api.answer(Reply("서울".encode() + b"\xff", type="text/plain"))
     result = call()
     assert result.text == "서울\ufffd"
-    assert "charset" in result.notice
+    assert "charset" in result.response.caveats[0]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +116,10 @@ def read(call, api, body, read_as):
 
 
 def test_xml_values_stay_as_written(call, api):
-    body = '\n<?xml version="1.0"?><r><i id="007">1.10</i><i><![CDATA[a&nbsp;<b>]]></i><t>x&nbsp;&y=1 &amp;</t><e/></r>'
+    body = (
+        '\n<?xml version="1.0"?><r><i id="007">1.10</i><i><![CDATA[a&nbsp;<b>]]></i>'
+        "<t>x&nbsp;&y=1 &amp;</t><e/></r>"
+    )
     assert read(call, api, body, "xml") == {
         "r": {"i": [{"@id": "007", "#text": "1.10"}, "a&nbsp;<b>"], "t": "x\xa0&y=1 &", "e": None}
     }
@@ -142,6 +150,7 @@ def test_broken_xml_gives_the_line(call, api):
         'Places\n\nzip,place\n007,"a, b"\n010,c\n',
         '# Source: a, b\nzip,place\n007,"a, b"\n010,c\n',
         'Places,\nzip,place\n007,"a, b"\n010,c\n',
+        '```csv\nzip,place\n007,"a, b"\n010,c\n```\n',
         'Places,,\nzip, place,\n007, "a, b",\n010, c,\n',
     ],
 )
@@ -180,10 +189,100 @@ def test_csv_shapes(call, api, body, rows):
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("a,b\n1,2\n1,2,3", "Line 3"), ('a,b\n1,"2', "Line 2"), ("<x>no</x>", "not CSV")],
+    [
+        ("a,b\n1,2\n1,2,3", "Line 3"),
+        ('a,b\n1,"2', "Line 2"),
+        ("<x>no</x>", "not CSV"),
+        ("Unauthorized", "Unauthorized"),
+        ("Too many calls, try later", "try later"),
+        ("Error\nThe key has expired.", "expired"),
+        ('{\n  "error": "no key"\n}', "no key"),
+    ],
 )
 def test_csv_that_cannot_be_read_says_why(call, api, body, cause):
     assert cause in read(call, api, body, "csv")
+
+
+@pytest.mark.parametrize(
+    ("body", "caveat"),
+    [
+        ("a,b\n1,2\n3,4,5\n6,7\n", "Skipped 1 of 3 rows"),
+        ("city,heat\n-,°C\nSeoul,9\nBusan,12\n", "units"),
+        ("city,heat,\n,min,max\nSeoul,9,12\nBusan,12,15\n", "second header"),
+        ("Heat\n\ncity,heat\nSeoul,9\n", "above its header"),
+        ("a,b,c\n1,2,3\n4,5", "cut off"),
+    ],
+)
+def test_what_is_doubtful_in_a_csv_is_told(body, caveat):
+    _, (told,) = read_csv.read_csv(body, is_declared=True)
+    assert caveat in told
+
+
+def test_a_tsv_over_the_size_limit_is_parsed_once(monkeypatch):
+    table = Mock(wraps=read_csv._table)
+    monkeypatch.setattr(read_csv, "_table", table)
+    monkeypatch.setattr(read_csv, "MAX_GROWTH", 10)
+    with pytest.raises(CallError, match="Read it as text"):
+        read_csv.read_csv("a\tb\n1\t2\n", is_declared=True)
+    assert table.call_count == 1
+
+
+@pytest.mark.parametrize("kind", ["application/x-ndjson", "application/jsonl"])
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ('{"a": 1.10}\n', '[{"a":1.10}]'),
+        ('{\n"a": 1\n}', '[{"a":1}]'),
+        ('{"a":"x\u2028y"}\r\n\r\n[2]\r\n3', '[{"a":"x\u2028y"},[2],3]'),
+        ('{"a":1}\n{"a":2}\n{"a', '[{"a":1},{"a":2}]'),
+    ],
+)
+def test_declared_json_lines_are_a_list(call, api, kind, body, text):
+    api.answer(Reply(body, type=kind))
+    assert call().text == text
+
+
+def test_a_message_in_place_of_json_lines_fails(call, api):
+    api.answer(Reply("Slow down", type="application/x-ndjson"))
+    assert "Slow down" in call().error
+
+
+@pytest.mark.parametrize("body", ['{"a":[1,2', '[{"a":1},', "[1, 2,", "{"])
+def test_cut_off_json_fails(call, api, body):
+    api.answer(Reply(body, type="text/plain"))
+    assert "cut off" in call().error
+
+
+def test_a_declared_charset_wins_over_the_definitions(call, api):
+    api.answer(Reply("서울", type="text/plain; charset=utf-8"))
+    assert call(charset="euc-kr").text == "서울"
+
+
+def test_stray_control_characters_cost_nothing_else(call, api):
+    assert read(call, api, "<r>a\x01b&#11;c&#x1F;d&#10;e</r>", "xml") == {"r": "a b c d\ne"}
+    assert read(call, api, '{"a":"x\x02\ty"}', "auto") == {"a": "x\x02\ty"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["return {a: data?.a}", "const {a} = data; return {a}", "return Object.keys(data)"],
+)
+def test_a_function_for_json_fails_on_text(code):
+    with pytest.raises(CallError, match="says: Please sign in"):
+        check_fields(code, Data("<html><p>Please sign in", is_json=False))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "return data.slice(0, data.length - 1) + ' from data.gov'",
+        "return typeof data === 'string' ? data : data.a",
+        "return data.error ?? data.trim()",
+        "return JSON.parse(data.slice(4)).data.a",
+    ],
+)
+def test_a_function_for_text_is_let_through(code):
+    assert check_fields(code, Data("words", is_json=False)) is None
 
 
 @settings(max_examples=60)
@@ -238,7 +337,8 @@ def test_real_feeds_and_csv(call, api):
     )
     assert len(real("heise.atom", "xml")["feed"]["entry"]) > 10
     days = real("seattle_weather.csv", "csv")
-    assert (len(days), days[0]["precipitation"]) == (1461, "0.0")
+    assert len(days) == 1461
+    assert days[0]["precipitation"] == "0.0"
 
 
 def test_html_keeps_what_is_in_forms_and_headers(call, api):
@@ -249,12 +349,10 @@ def test_html_keeps_what_is_in_forms_and_headers(call, api):
 def test_xml_text_around_elements_reads_in_order(call, api):
     body = '<r><a/><t id="1">On <i>E. <b>coli</b></i> and CO<sub>2</sub></t> <t>Plain</t></r>'
     first, second = read(call, api, body, "xml")["r"]["t"]
-    assert (first["#text"], first["i"]["#text"], first["sub"], second) == (
-        "On E. coli and CO2",
-        "E. coli",
-        "2",
-        "Plain",
-    )
+    assert first["#text"] == "On E. coli and CO2"
+    assert first["i"]["#text"] == "E. coli"
+    assert first["sub"] == "2"
+    assert second == "Plain"
 
 
 @pytest.mark.parametrize("pages", [None, {"items": "data", "next": "null"}])

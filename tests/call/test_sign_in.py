@@ -59,8 +59,30 @@ def test_a_token_is_renewed_shortly_before_it_expires(call, api, issuer, monkeyp
 def test_a_401_renews_only_once_and_neither_token_shows(call, api, issuer):
     api.answer(Reply("fake-token-1 and fake-token-2 are bad", 401))
     result = call(auth=issuer.auth)
-    assert (result.status, len(issuer.seen), len(api.seen)) == (401, 2, 2)
+    assert result.status == 401
+    assert len(issuer.seen) == len(api.seen) == 2
     assert "fake-token" not in result.error + result.response.text
+
+
+@pytest.mark.parametrize(
+    ("reply", "tokens"),
+    [
+        (Reply("", 403, headers={"WWW-Authenticate": 'Bearer error="invalid_token"'}), 2),
+        (Reply({"message": "Access token has expired"}, 400), 2),
+        (Reply({"ok": False, "error": "token_expired"}), 2),
+        (Reply({"error": "insufficient_scope"}, 403), 1),
+        (Reply({"title": "Invalid token after upgrade"}), 1),
+    ],
+)
+def test_a_token_that_is_rejected_in_words_is_renewed(call, api, issuer, reply, tokens):
+    api.answer(reply, [1])
+    call(auth=issuer.auth)
+    assert len(issuer.seen) == tokens
+
+
+def test_a_web_page_in_place_of_a_token_is_quoted(call, issuer):
+    issuer.answer(Reply("<html><h1>Choose your company</h1>", type="text/html"))
+    assert "Choose your company" in call(auth=issuer.auth).error
 
 
 def test_a_server_that_wants_the_credentials_in_the_form(call, issuer):
