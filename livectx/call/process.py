@@ -7,7 +7,7 @@ from typing import Any
 from livectx import units
 from livectx.background import QUICK_BYTES, offloaded
 from livectx.call.javascript import Engine
-from livectx.call.read import NO_DATA, Data, read
+from livectx.call.read import NO_DATA, Data, check_fields, read
 from livectx.call.state import CallState
 from livectx.definition import Context
 from livectx.errors import CallError
@@ -87,6 +87,7 @@ async def _process(call: CallState, response: Response, data: Data, engine: Engi
     if not response.text or response.text.isspace():
         text = f"The API answered with success (HTTP {response.status}) and no content."
     elif context.has_function:
+        check_fields(context.process, data)
         text = await engine.function(context.process, visible, data, call.console)
     else:
         text = data.text

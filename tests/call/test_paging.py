@@ -41,8 +41,8 @@ def test_stopping_early_is_told_to_model_and_person(call, api):
     api.answer(paged)
     result = call(pages=LINKS | {"max": 2})
     assert result.truncated
-    assert "More pages" in json.dumps(json.loads(result.text))
-    assert "More pages" in result.notice
+    assert "may be incomplete" in json.dumps(json.loads(result.text))
+    assert "may be incomplete" in result.notice
     assert not call(pages=LINKS | {"max": 3}).truncated
 
 

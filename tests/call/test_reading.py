@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from livectx.call import read_csv
-from livectx.call.read import Data, check_fields
 from livectx.definition import from_table
 from livectx.errors import CallError
 from tests.conftest import needs_recordings
@@ -267,9 +266,9 @@ def test_stray_control_characters_cost_nothing_else(call, api):
     "code",
     ["return {a: data?.a}", "const {a} = data; return {a}", "return Object.keys(data)"],
 )
-def test_a_function_for_json_fails_on_text(code):
-    with pytest.raises(CallError, match="says: Please sign in"):
-        check_fields(code, Data("<html><p>Please sign in", is_json=False))
+def test_a_function_for_json_fails_on_text(call, api, code):
+    api.answer("<html><p>Please sign in")
+    assert "says: Please sign in" in call(process=code).error
 
 
 @pytest.mark.parametrize(
@@ -281,8 +280,9 @@ def test_a_function_for_json_fails_on_text(code):
         "return JSON.parse(data.slice(4)).data.a",
     ],
 )
-def test_a_function_for_text_is_let_through(code):
-    assert check_fields(code, Data("words", is_json=False)) is None
+def test_a_function_for_text_is_let_through(call, api, code):
+    api.answer('for;{"data":{"a":1}}')
+    assert call(process=code).ok
 
 
 @settings(max_examples=60)
