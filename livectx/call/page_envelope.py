@@ -49,6 +49,11 @@ def check_empty_page(page: Data, previous: Data | None, is_left_out: bool) -> st
     return excerpt(jsontext.dumps(unexpected))
 
 
+def reports_error(page: Data) -> bool:
+    """Whether the page has a field such as `error` or `ok: false`."""
+    return any(_is_error(name, value) for name, value in _fields(page).items())
+
+
 def promises_more(page: Data) -> bool:
     """Whether the page has a field such as `has_more: true`."""
     if "true" not in page.text:
@@ -57,6 +62,8 @@ def promises_more(page: Data) -> bool:
 
 
 def _is_error(name: str, value: Any) -> bool:
+    if value in _NOTHING:
+        return False
     word = str(value).lower()
     if _SUCCESS.search(name):
         return word in ("false", "0")

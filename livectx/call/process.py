@@ -7,7 +7,8 @@ from typing import Any
 from livectx import units
 from livectx.background import QUICK_BYTES, offloaded
 from livectx.call.javascript import Engine
-from livectx.call.read import NO_DATA, Data, check_fields, read
+from livectx.call.read import NO_DATA, Data, read
+from livectx.call.read_check import check_fields
 from livectx.call.state import CallState
 from livectx.definition import Context
 from livectx.errors import CallError

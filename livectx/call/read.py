@@ -16,16 +16,6 @@ TOO_DEEP = f"The response nests more than {MAX_DEPTH} levels deep, which is over
 _JSON_LINES_TYPE = re.compile(r"ndjson|jsonl|json-lines|json-seq|stream\+json")
 # Text such as `[INFO] started` or `[12:00] started` opens with a bracket too.
 _CLEARLY_JSON = re.compile(r'\s*[\[{][\s\[{]*("|-?[\d.]+\s*,|\Z)')
-_COMMENT_OR_STRING = re.compile(r""" //.* | "[^"\n]*" | '[^'\n]*' """, re.VERBOSE)
-_USES_AS_TEXT = re.compile(
-    r"typeof\W+data\b|\bdata\s*=[^=]|\bdata\??\.(split|match|trim|replace|sub|includes|starts)\w*\("
-)
-_USES_AS_JSON = re.compile(
-    r"(?<![\w$./])data\??\.(?!length\b)[\w$]++(?!\()"  # a field
-    r"|\bdata\??\.(map|filter|find|flatMap|reduce|sort)\("
-    r"|\}\s*=\s*data\b(?!\.)"
-    r"|Object\.(keys|values|entries)\(data\b(?!\.)"
-)
 
 
 @dataclass(frozen=True)
@@ -71,19 +61,6 @@ def read(response: Response, read_as: Format) -> Data:
     if jsontext.starts_as_json(text) or "json" in kind:
         return _read_json(text)
     return Data(text, is_json=False)
-
-
-def check_fields(code: str, data: Data) -> None:
-    """Fail if a function takes `data` for an object or a list, and the API sent text.
-
-    JavaScript gives `undefined` for any field of a string, so a sign-in page would become `{}`.
-    """
-    code = _COMMENT_OR_STRING.sub("", code)
-    if not data.is_json and _USES_AS_JSON.search(code) and not _USES_AS_TEXT.search(code):
-        raise CallError(
-            "The processing function expects JSON, but the response is text. "
-            f"Check read_as, the URL and the sign-in. It says: {excerpt(data.text)}"
-        )
 
 
 def _parsed(text: str) -> Data:

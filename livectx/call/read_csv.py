@@ -21,6 +21,7 @@ _FENCED = re.compile(r"\s*```\w*[ \t]*[\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 _NOT_CSV = re.compile(r'\s*(<(?!\w+>[,;\t])|\[?\s*\{\s*")')
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
+_TOTAL = re.compile(r"((grand )?totals?|sum|합계|총계|合計):?\s*", re.IGNORECASE)
 # Of two that split the rows equally well, the first is less likely to be part of a value.
 _DELIMITERS = "\t;,|"
 
@@ -120,20 +121,23 @@ def _table(text: str, delimiter: str, quote: str | None) -> tuple[Records, list[
             f"Skipped {len(too_long):,} of {len(too_long) + len(records):,} rows, which have more "
             f"values than the header has names. The first is on line {too_long[0]}."
         )
-    if _may_be_header(records):
-        caveats.append(
-            "The first row has words where the others have numbers. "
-            "It may be units or a second header, and not a record."
-        )
+    if records and _may_be_header(records, header):
+        caveats.append("The first row may be units or a second header, and not a record.")
+    if records and _TOTAL.fullmatch(records[-1].get(names[0], "")):
+        caveats.append("The last row may be a total, and not a record.")
     if len(row) < _used(header) and not text.endswith(("\n", "\r")):
         caveats.append("The last row lacks values, so the CSV may be cut off.")
     return records, caveats
 
 
-def _may_be_header(records: Records) -> bool:
-    """Whether the first record has a word, and no number, in the columns of numbers below it."""
+def _may_be_header(records: Records, header: Row) -> bool:
+    """Whether the first record names the header's gaps, or has words above columns of numbers."""
+    first = list(records[0].values())
+    named = list(filter(str.strip, header))
+    if header[0].strip() and len(named) < len(first) and all(first) and not _has_number(first):
+        return True
     cells = []
-    for name, cell in records[0].items() if records else ():
+    for name, cell in records[0].items():
         below = [record[name] for record in records[1:50] if record[name]]
         numbers = list(filter(_NUMBER.fullmatch, below))
         if len(numbers) * 2 > len(below):

@@ -210,6 +210,8 @@ def test_csv_that_cannot_be_read_says_why(call, api, body, cause):
         ("city,heat,\n,min,max\nSeoul,9,12\nBusan,12,15\n", "second header"),
         ("Heat\n\ncity,heat\nSeoul,9\n", "above its header"),
         ("a,b,c\n1,2,3\n4,5", "cut off"),
+        ("Staff,,\nname,team,city\nAna,Pay,Oslo\n", "second header"),
+        ("city,rain\nSeoul,9\nOslo,1\nTotal,10\n", "a total"),
     ],
 )
 def test_what_is_doubtful_in_a_csv_is_told(body, caveat):
@@ -264,11 +266,33 @@ def test_stray_control_characters_cost_nothing_else(call, api):
 
 @pytest.mark.parametrize(
     "code",
-    ["return {a: data?.a}", "const {a} = data; return {a}", "return Object.keys(data)"],
+    [
+        "return {a: data?.a}",
+        "const {a} = data; return {a}",
+        "return Object.keys(data)",
+        'return {a: data["a b"]}',
+        "return {a: data[0].a}",
+    ],
 )
 def test_a_function_for_json_fails_on_text(call, api, code):
     api.answer("<html><p>Please sign in")
     assert "says: Please sign in" in call(process=code).error
+
+
+@pytest.mark.parametrize(
+    ("body", "ok"),
+    [
+        ({"ok": False, "error": "ratelimited"}, False),
+        ({"errors": [{"message": "ratelimited"}], "alerts": None}, False),
+        ({"alerts": [], "error": "one station is down"}, True),
+        ({"count": 0, "error": None}, True),
+    ],
+)
+def test_a_function_does_not_turn_an_error_into_an_empty_result(call, api, body, ok):
+    api.answer(body)
+    result = call(process="return {alerts: data.alerts ?? []}")
+    assert result.ok == ok
+    assert ok or "ratelimited" in result.error
 
 
 @pytest.mark.parametrize(
