@@ -1,20 +1,29 @@
-"""Cutting a result to a number of tokens, and telling the model and the person what was left out."""
+"""The one fitting step: a result, in a number of tokens, for a question."""
 
+import functools
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
-from livectx.shrink import jsontext
-from livectx.shrink.compact import compact
-from livectx.shrink.fit.outcome import Fitted
+from livectx.shrink.fit import notice
+from livectx.shrink.fit.documents import Cut, JsonDocument, TextDocument
+from livectx.shrink.fit.forms import Form, json_form, text_form, write_json, write_text
+from livectx.shrink.fit.outcome import Fitted, Kept
 from livectx.shrink.fit.question import Question
-from livectx.shrink.prune import Pruner
-from livectx.shrink.tokens import count_tokens, first_tokens
+from livectx.shrink.fit.selection import Selection
+from livectx.shrink.fit.tables import Finder
+from livectx.shrink.tokens import count_tokens, first_tokens, well_formed
 
-NOTICE_KEY = "_truncated"
-_LOSSES_NAMED = 3
-_FULL = 0.98
-_TRIES = 16
+_FULL = 0.97
+_TRIES = 12
+_LEAST_FOR_NOTICE = 100
+_LONGEST_TOKEN = 128
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    cut: Cut
+    text: str
+    tokens: int
 
 
 def fit(
@@ -30,125 +39,169 @@ def fit(
     partial: bool = False,
     plain: bool = False,
 ) -> Fitted:
-    """`text` in at most `max_tokens` tokens (0: no limit), a notice of any cut included.
+    """`text` in at most `max_tokens` tokens (0: no limit), with a notice of any cut.
 
-    With `is_json`, `text` is an object or array, and stays valid JSON; with `compacted` too, the
-    result is its compact form. `tokens` is the count of `text`, if known. `note` is a sentence about
-    something that is already missing from `text`, and reaches the model in the same notice.
+    A text that is too long keeps the records that `question` is about, and its notice has exact
+    figures over all records. The same arguments always give the same result.
+
+    - `is_json`: `text` is an object or an array, and stays valid JSON.
+    - `handle`: the name under which `query_result` has the whole text, if that tool is on offer.
+    - `compacted`: JSON is written in its compact form.
+    - `tokens`: the count of `text`, if it is known.
+    - `note`: a sentence on something that is already missing from `text`, for the notice.
+    - `partial`: the API has records that `text` lacks, so that figures must say what they cover.
+    - `plain`: the reader is a small model, which gets only what the question surely asks for.
     """
     compacted = compacted and is_json
     tokens = count_tokens(text) if tokens is None else tokens
-    if not note and not compacted and (not max_tokens or tokens <= max_tokens):
+    limit = max_tokens or float("inf")
+    if not note and not compacted and tokens <= limit:
         return Fitted(text, tokens)
-    if not is_json:
-        return _fit_text(text, max_tokens, tokens, note)
+    form = json_form(text, compacted) if is_json else text_form(text)
+    if _may_fit_whole(text, tokens, limit, is_json, compacted):
+        whole = form.write(form.value, note) if is_json else write_text(text, note)
+        count = count_tokens(whole)
+        if count <= limit:
+            return Fitted(whole, count, bool(note), note)
 
-    value = jsontext.loads(text)
-    write = compact if compacted else jsontext.dumps
+    question = question or Question()
+    document: JsonDocument | TextDocument
+    if form.value is not None:
+        found = Finder(form.value, max(max_tokens // 4, 100), form.is_csv)
+        document = JsonDocument(form.value, found, question, plain)
+    elif question.text.strip():
+        document = TextDocument(text, question, plain)
+    else:
+        return _start_of_text(text, max_tokens, note, notice.way_to_text(handle, form.as_string))
+    selection = document.selection
+    missing = notice.not_found(selection, text)
+    if is_json:
+        way = notice.way_to_records(handle, selection, min(max_tokens // 4, 800))
+    else:
+        way = notice.way_to_text(handle, form.as_string)
+    if form.value is None and not selection.has_matches:
+        return _start_of_text(text, max_tokens, _sentences(missing, note), way)
+    figures = notice.exact_figures(selection, _room_for_figures(selection, max_tokens), partial)
 
-    def whole() -> Fitted | None:
-        result = write(_with_notice(value, note, compacted) if note else value)
-        count = count_tokens(result)
-        return (
-            Fitted(result, count, bool(note), note)
-            if not max_tokens or count <= max_tokens
-            else None
-        )
+    def for_person(cut: Cut) -> str:
+        part = notice.which_part(selection, cut)
+        return _sentences(f"Cut to fit {max_tokens:,} tokens: kept {part}.", missing, note)
 
-    def cut(room: int, brief: bool) -> Fitted:
-        pruned = Pruner(value, room)
-        if not pruned.losses and (
-            found := whole()
-        ):  # it was only spaces or repetition that did not fit
-            return found
-        notice = _sentence(pruned.losses, max_tokens, note)
-        result = write(_with_notice(pruned.value, _brief(note) if brief else notice, compacted))
-        return Fitted(result, count_tokens(result), True, notice)
+    wordings: list[Callable[[Cut], str]] = [
+        lambda cut: _sentences(for_person(cut), figures, way),
+        lambda cut: _sentences(for_person(cut), way),
+        for_person,
+    ]
+    if plain and (figures or missing or selection.asked):
+        wordings = [lambda cut: _sentences(missing, figures, note) or "Other records are left out."]
+    if max_tokens < _LEAST_FOR_NOTICE:
+        wordings = []
+    wordings.append(lambda cut: _sentences("Cut to fit.", note))
+    for wording in wordings:
+        attempt = functools.partial(_attempt, document, form, wording)
+        best = _search(attempt, len(text), tokens, max_tokens)
+        if best:
+            kept = notice.reasons(selection, best.cut)
+            return Fitted(best.text, best.tokens, True, for_person(best.cut), kept)
+    if is_json:
+        return _no_data(form, max_tokens, note)
+    return _start_of_text(text, max_tokens, note)
 
-    likely = not max_tokens or tokens <= max_tokens * (4 if compacted else 1)
-    if likely and (found := whole()):
-        return found
-    guess = len(text) * max_tokens // tokens
-    best, room = _search(lambda room: cut(room, max_tokens < 100), guess, len(text), max_tokens)
-    if not likely and room * 2 > len(text):
-        best = whole() or best
-    best = best or _search(lambda room: cut(room, True), guess, len(text), max_tokens)[0]
-    return best or _least(value, max_tokens, note)
+
+def _may_fit_whole(text: str, tokens: int, limit: float, is_json: bool, compacted: bool) -> bool:
+    """JSON may fit once it has lost its spaces, or in the compact form its repetition."""
+    if compacted:
+        return tokens <= limit * 30
+    if is_json and "\n" in text:
+        return tokens <= limit * 4
+    return tokens <= limit * 1.5
+
+
+def _sentences(*sentences: str) -> str:
+    return well_formed(" ".join(filter(None, sentences)))
+
+
+def _room_for_figures(selection: Selection, max_tokens: int) -> int:
+    """Figures get less room where they are unlikely to be the answer."""
+    query = selection.query
+    if query.wants_figure or (query.text and not selection.is_sure):
+        return min(max_tokens * 45 // 100, 1500)
+    return min(max_tokens // 4, 300)
+
+
+def _attempt(
+    document: JsonDocument | TextDocument, form: Form, wording: Callable[[Cut], str], room: int
+) -> _Attempt:
+    cut = document.cut(room)
+    text = form.write(cut.body, wording(cut))
+    return _Attempt(cut, text, count_tokens(text))
 
 
 def _search(
-    cut: Callable[[int], Fitted], room: int, most: int, max_tokens: int
-) -> tuple[Fitted | None, int]:
-    """The fullest cut that fits, and its room. Each try costs about the size of the result, not of the input."""
-    best, low, high = None, -1, most
-    for attempt in range(_TRIES):
+    attempt: Callable[[int], _Attempt], length: int, tokens: int, max_tokens: int
+) -> _Attempt | None:
+    """The fullest attempt that fits. Each costs about the size of the result, not of the input."""
+    best = attempt(0)
+    if best.tokens > max_tokens:
+        return None
+    overhead = best.tokens
+    low = 0
+    high = 2 * length
+    room = (max_tokens - overhead) * length // tokens
+    for tries in range(_TRIES):
         room = min(max(room, low + 1), high - 1)
-        found = cut(room)
+        found = attempt(room)
         if found.tokens <= max_tokens:
             best, low = found, room
         else:
             high = room
-        if (
-            not found.truncated
-            or high - low <= max(1, low // 100)
-            or (best and best.tokens >= max_tokens * _FULL)
-        ):
+        is_full = best.cut.is_complete or best.tokens >= max_tokens * _FULL
+        if is_full or high - low <= max(1, low // 30):
             break
-        room = int(room * max_tokens * 0.995 / found.tokens) + 1
-        if attempt >= 2:
-            room = min(max(low, 8) * 4, (low + high) // 2) if best else high // 3
-    return best, low
+        if tries < 2:
+            scale = (max_tokens * 0.99 - overhead) / max(found.tokens - overhead, 1)
+            room = int(room * min(scale, 8))
+        else:
+            room = min(max(low, 8) * 2, (low + high) // 2) if low else high // 2
+    return best
 
 
-def _with_notice(value: Any, notice: str | bool, compacted: bool) -> Any:
-    if isinstance(value, list):
-        return {"items": value, NOTICE_KEY: notice} if compacted else [*value, {NOTICE_KEY: notice}]
-    key = NOTICE_KEY
-    while key in value:
-        key = "_" + key
-    return {**value, key: notice}
-
-
-def _least(value: Any, max_tokens: int, note: str) -> Fitted:
+def _no_data(form: Form, max_tokens: int, note: str) -> Fitted:
     """For a limit that has no room for any data."""
-    empty = type(value)()
-    text = jsontext.dumps(_with_notice(empty, True, False))
+    empty = type(form.value)()
+    text = write_json(empty, True)
     if count_tokens(text) > max_tokens:
-        text = jsontext.dumps(empty)
-    return Fitted(text, count_tokens(text), True, _sentence(["none of the data"], max_tokens, note))
+        text = write_json(empty, False)
+    said = _sentences(f"Cut to fit {max_tokens:,} tokens: kept none of the data.", note)
+    return Fitted(text, count_tokens(text), True, said)
 
 
-def _sentence(losses: list[str], max_tokens: int, note: str) -> str:
-    kept = "; ".join(losses[:_LOSSES_NAMED]) or "part of the data"
-    if len(losses) > _LOSSES_NAMED:
-        kept += f"; {len(losses) - _LOSSES_NAMED:,} more cut"
-    return f"Cut to fit {max_tokens:,} tokens: kept {kept}. {note}".rstrip()
+def _start_of_text(text: str, max_tokens: int, note: str, way: str = "") -> Fitted:
+    """The first lines of a text, with the longest notice that leaves them half of the room."""
 
+    def for_person(length: int) -> str:
+        part = f"the first {length:,} of {len(text):,} characters"
+        return _sentences(f"Cut to fit {max_tokens:,} tokens: kept {part}.", note)
 
-def _brief(note: str) -> str:
-    return f"Cut to fit. {note}".rstrip()
-
-
-def _fit_text(text: str, max_tokens: int, tokens: int, note: str) -> Fitted:
-    if not max_tokens or tokens <= max_tokens:
-        noted = f"{text}\n[{note}]"
-        count = count_tokens(noted)
-        if not max_tokens or count <= max_tokens:
-            return Fitted(noted, count, True, note)
-    start = text[: max_tokens * 128]  # no token is longer
-    for form in ("\n[{notice}]", "\n[{brief}]", "\n[cut]", "…"):
+    endings: list[tuple[Callable[[int], str], int]] = [
+        (lambda length: f"\n[{_sentences(for_person(length), way)}]", max_tokens // 2),
+        (lambda length: f"\n[{for_person(length)}]", max_tokens // 2),
+        (lambda length: f"\n[{_sentences('Cut to fit.', note)}]", 0),
+        (lambda length: "\n[cut]", 0),
+        (lambda length: "…", 0),
+    ]
+    for ending, least in endings:
+        kept = text[: max_tokens * _LONGEST_TOKEN]
         room = max_tokens
-        while room >= (max_tokens // 2 if "notice" in form else 0):
-            kept = first_tokens(start, room)
+        while room >= least:
+            kept = first_tokens(kept, room)
             line_end = kept.rfind("\n")
-            kept = kept[:line_end] if line_end > len(kept) * 0.9 else kept
-            notice = _sentence(
-                [f"the first {len(kept):,} of {len(text):,} characters"], max_tokens, note
-            )
-            result = Fitted(kept + form.format(notice=notice, brief=_brief(note)), 0, True, notice)
-            count = count_tokens(result.text)
+            if line_end > len(kept) * 0.9:
+                kept = kept[:line_end]
+            result = kept + ending(len(kept))
+            count = count_tokens(result)
             if count <= max_tokens:
-                return replace(result, tokens=count)
-            start, room = kept, room - (count - max_tokens)
-        start = text[: max_tokens * 128]
-    return Fitted("", 0, True, _sentence(["none of the text"], max_tokens, note))
+                why = Kept(f"the first {len(kept):,} characters", "from the start")
+                return Fitted(result, count, True, for_person(len(kept)), (why,))
+            room -= count - max_tokens
+    return Fitted("", 0, True, for_person(0))
