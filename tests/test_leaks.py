@@ -2,12 +2,13 @@
 
 import base64
 import json
+import subprocess
 import sys
 from urllib.parse import quote
 
 import psutil
 
-from livectx import background
+from livectx import Workspace, background
 from tests.browser import ROOT, ask, click, finished, settle, toggle, visit
 from tests.chatting import model  # noqa: F401
 from tests.model_server import calls, echoes
@@ -126,14 +127,56 @@ def test_a_key_reaches_its_api_and_nothing_else(ws, api, model, cli, dashboard, 
     assert sum(CORE in request.target for request in api.seen) > 10
     assert "***KEY***" in json.dumps(model.requests)
     forms = [CORE, base64.b64encode(f"me:{KEY}".encode()).decode()[:24]]
-    assert [
-        text[max(text.find(form) - 200, 0) :][:400]
-        for text in seen
-        for form in forms
-        if form in text
-    ] == []
+    for form in forms:
+        leaks = [text[max(text.find(form) - 200, 0) :][:400] for text in seen if form in text]
+        assert leaks == []
     assert [url for url in page.requested if not url.startswith((site.url, "data:", "blob:"))] == []
     peers = {
         link.raddr.ip for link in psutil.Process(site.process.pid).net_connections() if link.raddr
     }
     assert peers == {"127.0.0.1"}
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test"]
+    return subprocess.check_output(["git", *identity, *words], cwd=folder, text=True)
+
+
+def test_two_workspaces_share_definitions_through_git_and_no_key(ws, serve, model, cli, tmp_path):
+    payroll = serve(echo)
+    weather = serve(echo)
+    git(ws.path, "init", "-q")
+    git(ws.path, "add", "-A")
+    git(ws.path, "commit", "-qm", "Start")
+    git(tmp_path, "clone", "-q", ws.path, "theirs")
+
+    # Each pastes a key, and on loopback both keys get the same name.
+    ws.add(name="Payroll", url=payroll.url, headers={"X-API-Key": KEY})
+    with Workspace(tmp_path / "theirs") as theirs:
+        theirs.add(
+            name="Weather",
+            url=weather.url,
+            headers={"X-API-Key": "fake-weather-key"},
+            checks=[{"contains": "target"}],
+        )
+        for folder in (ws.path, theirs.path):
+            git(folder, "add", "-A")
+            git(folder, "commit", "-qm", "Add a context")
+        git(ws.path, "pull", "-q", "--no-rebase", "--no-edit", theirs.path)
+        git(theirs.path, "pull", "-q", "--no-rebase")
+        assert theirs.call("Payroll").outcome == "refused"
+    assert payroll.seen == []
+
+    model.play(echoes)
+    commands = [["call", "Weather"], ["check", "Weather"], ["chat", "Hello", "-c", "Weather"]]
+    seen = [done.stdout + done.stderr for done in (cli(*command) for command in commands)]
+    seen += background.run(over_mcp(ws.path, ["Weather"]))[1:]
+    for text in seen:
+        assert f"livectx secret allow API_KEY {weather.url}" in text
+    assert weather.seen == []
+    assert ws.call("Payroll").ok
+
+    history = git(ws.path, "log", "--all", "--patch")
+    assert "origins.toml" not in history
+    assert "fake-weather-key" not in history
+    assert CORE not in history + json.dumps(model.requests) + "".join(seen)

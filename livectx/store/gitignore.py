@@ -13,9 +13,11 @@ PRIVATE_FILES = (
     "origins.toml*",
     "settings.toml",
     "livectx.db*",
+    "drafts/*-*.json*",
     ".*.toml.tmp",
     ".contexts.*",
     ".database.lock",
+    ".drafts.lock",
     ".origins.lock",
     ".secrets.lock",
     ".settings.lock",
@@ -24,7 +26,7 @@ PRIVATE_FILES = (
 
 _OWN_FOLDER = "# Only the definitions belong in version control: the rest holds secrets and data."
 _SHARED_FOLDER = "# livectx keeps its secrets and data in these."
-_NOT_A_PERSONS = (*SHARED_FOLDERS, *PRIVATE_FILES, ".git", ".gitignore", ".DS_Store")
+_NOT_A_PERSONS = (*SHARED_FOLDERS, *PRIVATE_FILES, "drafts", ".git", ".gitignore", ".DS_Store")
 
 
 def missing_rules(folder: Path) -> str:

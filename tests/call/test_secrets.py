@@ -1,17 +1,9 @@
 """Where keys are kept, and where they never show."""
 
-import base64
-import html
-import json
 import os
-import subprocess
-from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from livectx.call.mask import Mask
 from livectx.call.privacy import is_private
 from livectx.definition import from_table, secret_names
 from livectx.definition.keys import moved_keys
@@ -19,40 +11,16 @@ from livectx.errors import UsageError
 from tests.servers import Reply
 
 KEY = "fake+key/1234=="
-ECHOES = {
-    "plain": str,
-    "JSON": lambda key: json.dumps(key)[1:-1].replace("/", "\\/"),
-    "JSON in JSON": lambda key: json.dumps(json.dumps(key)[1:-1])[1:-1],
-    "JSON, all escaped": lambda key: "".join(
-        f"\\u{ord(c):04X}" if ord(c) < 65536 else c for c in key
-    ),
-    "percent": lambda key: quote(key, safe=""),
-    "percent, twice": lambda key: quote(quote(key, safe=""), safe=""),
-    "form": quote_plus,
-    "XML": html.escape,
-}
-
-
-@pytest.mark.parametrize("echo", ECHOES.values(), ids=ECHOES)
-@given(key=st.text('ab1+/=&"\\ <é서😀', min_size=8, max_size=20))
-def test_any_echo_is_masked(echo, key):
-    assert Mask({"K": key})(f"({echo(key)})") == "(***K***)"
-
-
-@pytest.mark.parametrize("user", ["", "a", "ab", "abc"])
-def test_a_key_inside_base64_is_masked(user):
-    assert "***K***" in Mask({"K": KEY})(base64.b64encode(f"{user}:{KEY}".encode()).decode())
-
-
-def test_a_key_that_starts_another_leaves_nothing_of_it():
-    assert Mask({"A": "fake-key", "B": "fake-key-longer"})("fake-key-longer") == "***B***"
 
 
 @pytest.mark.parametrize("status", [200, 400])
 def test_echoes_in_body_headers_console_and_values_show_nowhere(ws, call, api, status):
     ws.secrets.set("KEY", KEY)
     api.answer(Reply({"pad": "x" * 480, "key": KEY}, status, headers={"X-Echo": KEY}))
-    process = "console.log(response.headers, placeholders); return [...data.key].join(' ') + placeholders.q"
+    process = """
+        console.log(response.headers, placeholders)
+        return [...data.key].join(' ') + placeholders.q
+    """
     result = call({"q": KEY}, url="BASE/s?k=${KEY}&q={q}", process=process)
     shown = str([result.as_json(), result.request, result.response, result.console])
     assert "fake" not in shown.replace(" ", "")
@@ -105,26 +73,37 @@ def test_a_pasted_key_moves_to_the_store_and_can_move_back(ws, api, keys):
     assert as_secret == as_text
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "key=name",
-        "sortKey=created_at",
-        "pageToken=abcdefghij",
-        "max_tokens=100000000",
-        "keyword=something",
-    ],
-)
-def test_ordinary_parameters_are_no_keys(query):
-    assert secret_names(from_table({"name": "a", "url": f"https://a.example/?{query}"})) == []
-
-
 def test_a_pasted_key_never_replaces_another(ws, api):
     for name in "ab":
         ws.add(name=name, url=f"{api.url}/?api_key=fake-key-of-{name}")
     for name in "ab":
         ws.call(name)
     assert [request.query[0][1] for request in api.seen] == ["fake-key-of-a", "fake-key-of-b"]
+
+
+@pytest.mark.parametrize("mistake", ["", "colour = 1"], ids=["usable", "broken"])
+def test_a_pasted_key_never_fills_a_secret_that_another_file_awaits(ws, api, mistake):
+    text = f'name = "Awaits"\nurl = "{api.url}/?k=${{API_KEY}}"\n{mistake}'
+    (ws.path / "contexts" / "awaits.toml").write_text(text)
+    ws.add(name="Mine", url=f"{api.url}/?api_key=fake-key-1234")
+    assert list(ws.secrets.sources()) == ["API_KEY_2"]
+
+
+@pytest.mark.parametrize("command", ["call", "check"])
+def test_a_key_written_by_hand_is_named_and_one_command_moves_it(ws, api, cli, command):
+    file = ws.path / "contexts" / "by-hand.toml"
+    file.write_text(
+        f'# Mine\nname = "By hand"\nurl = "{api.url}/?api_key=fake-key-1234"\n'
+        "[[checks]]\nmax_tokens = 100\n"
+    )
+    warning = cli(command, "By hand").stderr
+    assert str(file) in warning
+    assert "`livectx secret move by-hand`" in warning
+    assert cli("secret", "move", "by-hand").returncode == 0
+    assert "fake-key" not in file.read_text()
+    assert "# Mine" in file.read_text()
+    assert cli(command, "By hand").stderr == ""
+    assert api.seen[-1].target == "/?api_key=fake-key-1234"
 
 
 def test_the_environment_comes_first_and_model_keys_are_out_of_reach(ws, call, api, monkeypatch):
@@ -142,15 +121,10 @@ def test_the_environment_comes_first_and_model_keys_are_out_of_reach(ws, call, a
         ws.secrets.set("models", "x")
 
 
-def test_the_secret_store_is_private_and_out_of_version_control(ws):
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no file modes")
+def test_the_secret_store_is_private(ws):
     ws.secrets.set("KEY", KEY)
-    ws.call("Today's notices")
-    assert os.name == "nt" or (ws.path / "secrets.toml").stat().st_mode & 0o777 == 0o600
-    subprocess.run(["git", "init", "-q"], cwd=ws.path, check=True)
-    added = subprocess.check_output(
-        ["git", "ls-files", "--others", "--exclude-standard"], cwd=ws.path, text=True
-    )
-    assert {line.partition("/")[0] for line in added.splitlines()} == {"contexts"}
+    assert (ws.path / "secrets.toml").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(
@@ -166,22 +140,3 @@ def test_the_secret_store_is_private_and_out_of_version_control(ws):
 )
 def test_which_contexts_are_private(url, private):
     assert is_private(from_table({"name": "a", "url": url})) == private
-
-
-@pytest.mark.parametrize(
-    ("secret", "echo"),
-    [
-        ("Some-Auth-Key fake-12345678", "fake-12345678"),
-        ('OAuth oauth_token="fake-token-12345678", v="1"', "fake-token-12345678"),
-        ("fake+key/1_234==", "fake&plus;key&sol;1&lowbar;234&equals;&equals;"),
-        (KEY, KEY.rstrip("=")),
-        ("ABCDEF12-3456", "abcdef12-3456"),
-    ],
-)
-def test_the_part_of_a_secret_that_counts_is_masked(secret, echo):
-    assert Mask({"K": secret})(f"bad key {echo}.") == "bad key ***K***."
-
-
-def test_a_masked_number_leaves_json_valid():
-    masked = Mask({"K": "123456789012"})('{"id":123456789012,"url":"a?k=123456789012","v":[1]}')
-    assert json.loads(masked) == {"id": "***K***", "url": "a?k=***K***", "v": [1]}

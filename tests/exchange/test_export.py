@@ -80,6 +80,46 @@ def test_any_notes_survive_a_file_of_several(ws, notes):
     assert ws.exchange.read(ws.exchange.export(contexts)).contexts == contexts
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_USER", "reporting"),
+        ("DB_USER", "svc_report01"),
+        ("DB_PASSWORD", "reporting"),
+        ("BASE_URL", "https://a.example"),
+        ("ACCOUNT", "20240101"),
+    ],
+)
+def test_a_secret_that_is_an_ordinary_word_leaves_an_export_unchanged(ws, name, value):
+    ws.secrets.set(name, value)
+    saved = ws.add(
+        name="Sales reporting",
+        url="https://a.example/reporting/svc_report01?from=20240101",
+        process="return data.reporting",
+    )
+    (imported,) = ws.exchange.read(ws.exchange.export([saved])).contexts
+    assert to_table(imported) == to_table(saved)
+    assert ws.exchange.key_warning(saved) is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "place"),
+    [
+        ({"url": "https://a.example/v6/0a1b2c3d4e5f60718293a4b5/latest"}, "url"),
+        ({"process": "return data['fakeQ7vX2mLp9RtK4sWz8Nb']"}, "process"),
+        ({"variables": {"password": {"default": "oak-tree"}}}, "variables"),
+    ],
+)
+def test_an_export_warns_of_what_may_be_a_key(ws, cli, keys, place):
+    ws.add(**{"name": "Rates", "url": "https://a.example"} | keys)
+    assert f"in its {place} that looks like a key" in cli("export", "Rates").stderr
+
+
+def test_no_ready_made_context_looks_as_if_it_held_a_key(ws):
+    contexts = ws.contexts() + [entry.context for entry in ws.exchange.gallery()]
+    assert [context.name for context in contexts if ws.exchange.key_warning(context)] == []
+
+
 def test_no_form_holds_a_key_wherever_it_was_typed(ws):
     ws.secrets.set("BOT", "held-0123456789")
     (ws.path / "contexts" / "by-hand.toml").write_text(

@@ -104,13 +104,13 @@ def test_on_a_terminal_the_person_is_asked(ws, tmp_path, answer, status):
         ),
         (
             'name="A"\nurl="https://{h}/${WORK_KEY}"\nvariables.h.enum=["a.example","b.example"]',
-            "a.example or b.example",
+            "https://a.example, https://b.example",
         ),
         ('name="A"\nurl="https://\u0430.example/${WORK_KEY}"', "\\u0430.example"),
         (
             'name="A"\nurl="https://a.example"\n[auth]\ntype="oauth2"\ntoken_url="https://login.example/t"\n'
             'client_id="me"\nclient_secret="${WORK_KEY}"',
-            "https://login.example, and the token that it earns to https://a.example",
+            "https://login.example, https://a.example",
         ),
     ],
 )
