@@ -10,7 +10,7 @@ from typing import Self
 from urllib.parse import unquote
 
 from livectx.definition import Context
-from livectx.definition.keys import SHORTEST, is_recognisable, user_names
+from livectx.definition.keys import SHORTEST, is_recognisable, user_is_key, user_names
 from livectx.shrink import jsontext
 
 _SHORTEST_IN_ERRORS = 4
@@ -59,8 +59,6 @@ class Mask:
     def add(self, name: str, value: str) -> None:
         if (name, value) not in self._secrets:
             self._secrets.append((name, value))
-            # The longest goes first, as one secret may be the start of another.
-            self._secrets.sort(key=lambda secret: len(secret[1]), reverse=True)
 
     def __call__(self, text: str) -> str:
         """Mask data. A user name, or a short word or number, is taken for ordinary data."""
@@ -88,14 +86,17 @@ def _masked(text: str, secrets: list[tuple[str, str]]) -> str:
         return text
     lower = text.lower()
     has_escaped_letters = _ESCAPED_LETTER.search(lower) or _PERCENT_LETTER.search(lower)
+    names = {form: name for name, value in secrets for form in _forms(value)}
+    # A secret's own name comes before that of another which holds it, as Basic auth does.
+    names |= {_forms(value)[0]: name for name, value in secrets}
     masked = text
     masked_number = False
-    for name, value in secrets:
-        for form in _forms(value):
-            if has_escaped_letters or any(anchor in lower for anchor in form.anchors):
-                masked, count = _pattern(form.text).subn(f"***{name}***", masked)
-                if count and form.text.isdecimal():
-                    masked_number = True
+    # The longest goes first, as one secret may be the start of another.
+    for form in sorted(names, key=lambda form: len(form.text), reverse=True):
+        if has_escaped_letters or any(anchor in lower for anchor in form.anchors):
+            masked, count = _pattern(form.text).subn(f"***{names[form]}***", masked)
+            if count and form.text.isdecimal():
+                masked_number = True
     if masked_number and jsontext.starts_as_json(text):
         return _BARE_MARKER.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], masked)
     return masked
@@ -112,6 +113,7 @@ class _Form:
 
 @lru_cache(maxsize=512)
 def _forms(value: str) -> list[_Form]:
+    """The value itself comes first."""
     plain = [text for text in _plain_forms(value) if len(text) >= SHORTEST]
     encoded = [form for text in plain for form in _in_base64(text)]
     url_safe = [text.translate(_URL_SAFE) for text in plain + encoded]
@@ -143,9 +145,12 @@ def _plain_forms(value: str) -> Iterator[str]:
         pair = base64.b64decode(token, validate=True).decode()
     except ValueError:
         return
-    if ":" in pair:
+    user, colon, password = pair.partition(":")
+    if colon:
         yield pair
-        yield pair.partition(":")[2]
+        yield password
+        if user_is_key(user, password):
+            yield user
 
 
 def _in_base64(text: str) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """Whether a context's data needs consent before it leaves for a hosted model."""
 
-from itertools import islice, product
 from urllib.parse import urlsplit
 
 from livectx import network, samples
-from livectx.definition import Context, Variable, secret_names
+from livectx.definition import Context, secret_names
 from livectx.definition.address import split
-from livectx.definition.template import Slot
-from livectx.definition.values import as_text
+from livectx.definition.keys import url_origins
+from livectx.errors import DefinitionError
 
 
 def host(context: Context) -> str:
@@ -19,27 +18,16 @@ def is_private(context: Context) -> bool:
     """It uses a secret, or its address is not known to be public. May block on DNS."""
     if secret_names(context):
         return True
-    return any(
-        name != samples.HOST and network.is_private(name) is not False
-        for name in _host_names(context)
-    )
+    try:
+        names = {_host_name(origin) for origin in url_origins(context.url, context.variables)}
+    except (DefinitionError, ValueError):
+        return True
+    return any(network.is_private(name) is not False for name in names - {samples.HOST})
 
 
-def _host_names(context: Context) -> set[str]:
-    address = split(context.url)
-    slots = [
-        hole.name for hole in address.template.holes_in(address.origin) if isinstance(hole, Slot)
-    ]
-    choices = [context.variables.get(name, Variable()).enum or [""] for name in slots]
-    names = set()
-    for choice in islice(product(*choices), 64):
-        values = dict(zip(slots, map(as_text, choice), strict=True))
-        origin = address.template.fill(address.origin, lambda hole: values[hole.name] or "*")  # noqa: B023
-        try:
-            name = urlsplit(origin).hostname or ""
-        except ValueError:
-            name = ""
-        names.add(
-            name.rpartition("*")[2].partition(".")[2] if "*" in name else name
-        )  # a free label: judge its parent
-    return names
+def _host_name(origin: str) -> str:
+    """For a host with a label that a variable fills, the name of its parent."""
+    name = urlsplit(origin.encode().decode("unicode_escape")).hostname or ""
+    if "*" in name:
+        return name.rpartition("*")[2].partition(".")[2]
+    return name

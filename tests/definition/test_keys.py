@@ -111,7 +111,12 @@ def test_names_tell_hosts_apart():
     ],
 )
 def test_every_origin_that_a_url_can_reach(url, enum, origins):
-    table = {"name": "a", "url": url, "headers": {"X-K": "${K}"}, "variables": {"x": {"enum": enum}}}
+    table = {
+        "name": "a",
+        "url": url,
+        "headers": {"X-K": "${K}"},
+        "variables": {"x": {"enum": enum}},
+    }
     assert secret_origins(from_table(table))["K"] == origins
 
 

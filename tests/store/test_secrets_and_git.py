@@ -40,7 +40,8 @@ def test_a_workspace_of_format_1_learns_of_the_new_folders(home, api):
 
 
 @pytest.mark.parametrize(
-    "rules", [b"", b"*.pyc", b"\xef\xbb\xbf*.pyc\r\n", b"# caf\xe9\n", b"/secrets.toml*\n!secrets.*\n"]
+    "rules",
+    [b"", b"*.pyc", b"\xef\xbb\xbf*.pyc\r\n", b"# caf\xe9\n", b"/secrets.toml*\n!secrets.*\n"],
 )
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_folder_with_rules_of_its_own_keeps_them(home, api, rules, is_old):

@@ -1,7 +1,7 @@
 """Keys in a definition: what counts as one, moving pasted ones out, and where secrets are sent."""
 
 from livectx.definition.keys.names import free_name, suggested_name
-from livectx.definition.keys.origins import covers, parse_origin, secret_origins
+from livectx.definition.keys.origins import covers, parse_origin, secret_origins, url_origins
 from livectx.definition.keys.pasted import (
     lift_keys,
     moved_keys,
@@ -14,6 +14,7 @@ from livectx.definition.keys.rule import (
     is_credential,
     is_recognisable,
     may_hold_key,
+    user_is_key,
     user_names,
 )
 
@@ -32,5 +33,7 @@ __all__ = [
     "restore_key",
     "secret_origins",
     "suggested_name",
+    "url_origins",
+    "user_is_key",
     "user_names",
 ]

@@ -28,10 +28,10 @@ def secret_origins(context: Context) -> dict[str, list[str]]:
     in_auth = [hole.name for hole in auth_holes(context) if isinstance(hole, Secret)]
     if not in_request and not in_auth:
         return {}
-    api = _origins(context.url, context.variables)
+    api = url_origins(context.url, context.variables)
     sign_in = []
     if context.auth and context.auth.token_url:
-        sign_in = _origins(context.auth.token_url.strip(), {})
+        sign_in = url_origins(context.auth.token_url.strip(), {})
     # The token that a secret earns is as good as the secret, and it goes to the API.
     both = list(dict.fromkeys(sign_in + api))
     return dict.fromkeys(in_request, api) | dict.fromkeys(in_auth, both)
@@ -56,13 +56,14 @@ def parse_origin(text: str) -> str:
     return origin
 
 
-def _origins(url: str, variables: Mapping[str, Variable]) -> list[str]:
+def url_origins(url: str, variables: Mapping[str, Variable]) -> list[str]:
+    """Every origin that a URL template can reach. Raises DefinitionError if there is no telling."""
     address = split(url)
     holes = list(dict.fromkeys(address.template.holes_in(address.origin)))
     choices = [_choices(hole, variables) for hole in holes]
     if math.prod(map(len, choices)) > _MOST_ORIGINS:
         raise DefinitionError(
-            f"A URL with a secret can lead to at most {_MOST_ORIGINS:,} hosts. Shorten its enums."
+            f"A URL can lead to at most {_MOST_ORIGINS:,} hosts. Shorten its enums."
         )
     # An enum value may stop short of the host, which the path would then supply.
     path = MARK.sub("*", address.path)
@@ -93,4 +94,4 @@ def _origin_of(url: str) -> str:
     if with_port:
         origin = with_port[1] or with_port[2]
     # Letters that could pass for others are written as escapes.
-    return re.sub(r"[^!-~]", lambda letter: f"\\u{ord(letter[0]):04x}", origin)
+    return origin if origin.isascii() else origin.encode("unicode_escape").decode()
