@@ -44,10 +44,11 @@ def import_contexts(
     allow_secrets: bool,
     as_json: bool,
 ) -> None:
-    """Import a curl command, an OpenAPI document, a livectx file, a folder of them, or gallery:ID."""
+    """Import a curl command, an OpenAPI document, livectx files or gallery:ID."""
     if more and not operation:
         raise UsageError(
-            "Import one file, folder or URL at a time. Give a curl command in a file, or on standard input."
+            "Import one file, folder or URL at a time. "
+            "Give a curl command in a file, or on standard input."
         )
     if everything and operation:
         raise UsageError("Choose --all or --operation, not both.")
@@ -55,9 +56,8 @@ def import_contexts(
     with livectx.Workspace(samples=False) as ws:
         offer = _offer(ws, source, base_url)
         if offer.needs_base_url and not offer.contexts and can_ask:
-            offer = _offer(
-                ws, source, click.prompt("The document does not say where its API is. Base URL")
-            )
+            base_url = click.prompt("The document does not say where its API is. Base URL")
+            offer = _offer(ws, source, base_url)
         if offer.kind == "openapi" and not (everything or operation):
             return _list(offer, as_json)
         items = offer.pick([*operation, *more]) if operation else offer.items
@@ -72,22 +72,17 @@ def import_contexts(
                 )
             contexts = [ws.exchange.renamed(contexts[0], name)]
         review = ws.exchange.review(contexts)
-        if review.exposures and can_ask and not allow_secrets and (replace or not review.taken):
-            question = "\n".join(
-                ["This uses secrets that you already hold:", *(f"  {e}" for e in review.exposures)]
-            )
-            allow_secrets = click.confirm(harmless(f"{question}\nImport it?"), err=True)
+        names_clash = bool(review.taken) and not replace
+        if review.exposures and can_ask and not allow_secrets and not names_clash:
+            uses = "".join(f"  {exposure}\n" for exposure in review.exposures)
+            question = f"This uses secrets that you already hold:\n{uses}Import it?"
+            allow_secrets = click.confirm(harmless(question), err=True)
         try:
             saved = ws.exchange.add(contexts, overwrite=replace, allow_secrets=allow_secrets)
         except UsageError as error:
-            stopped = (
-                [context.name for context in contexts]
-                if replace or not review.taken
-                else review.taken
-            )
-            return _refuse(
-                str(error), [{"name": name, "reason": str(error)} for name in stopped], as_json
-            )
+            stopped = review.taken if names_clash else [context.name for context in contexts]
+            reasons = [{"name": name, "reason": str(error)} for name in stopped]
+            return _refuse(str(error), reasons, as_json)
         notices = list(dict.fromkeys(notice for item in items for notice in item.notices))
         if any(context.pasted for context in contexts):
             notices.append(
@@ -105,9 +100,8 @@ def _offer(ws: "livectx.Workspace", source: str, base_url: str) -> "Offer":
 
     if source == "-":
         return ws.exchange.read(read_stream(sys.stdin.buffer), base_url=base_url)
-    if (
-        source.lstrip().startswith("curl ") and "//" in source
-    ):  # an error about a missing file would repeat its key
+    if source.lstrip().startswith("curl ") and "//" in source:
+        # Taken for a file's name, it would be repeated in an error, with any key in it.
         return ws.exchange.read(source)
     return ws.exchange.open(source, base_url=base_url)
 
@@ -124,12 +118,8 @@ def _why_not(offer: "Offer", skipped: "list[Item]") -> str:
         return "The document does not say where its API is. Give the address with --base-url."
     if len(skipped) == 1:
         return f"{skipped[0].route}: {skipped[0].reason}".removeprefix(": ")
-    return "\n".join(
-        [
-            "Nothing was imported.",
-            *(f"{item.route or item.name}: {item.reason}" for item in skipped),
-        ]
-    )
+    reasons = [f"{item.route or item.name}: {item.reason}" for item in skipped]
+    return "\n".join(["Nothing was imported.", *reasons])
 
 
 def _refuse(error: str, skipped: list[dict[str, str]], as_json: bool) -> None:
@@ -147,11 +137,10 @@ def _report(names: list[str], skipped: "list[Item]", notices: list[str], as_json
         return
     for name in names:
         say(f"Imported '{name}'.")
-    for line in [
-        *(f"Skipped {item.route or item.name}: {item.reason}" for item in skipped),
-        *notices,
-    ]:
-        warn(line)
+    for item in skipped:
+        warn(f"Skipped {item.route or item.name}: {item.reason}")
+    for notice in notices:
+        warn(notice)
 
 
 def _list(offer: "Offer", as_json: bool) -> None:
@@ -171,7 +160,8 @@ def _list(offer: "Offer", as_json: bool) -> None:
     print_table(("ID", "OPERATION", "NAME"), cells)
     address = " Give the API's address with --base-url." if offer.needs_base_url else ""
     warn(
-        f"Nothing is imported yet. Choose with --operation ID..., or take all {len(usable)} with --all.{address}"
+        "Nothing is imported yet. Choose with --operation ID..., "
+        f"or take all {len(usable)} with --all.{address}"
     )
 
 

@@ -1,1 +1,1 @@
-"""In and out: curl commands, OpenAPI documents, livectx files, the gallery, and snippets to copy."""
+"""Import from curl, OpenAPI, livectx files and the gallery; export to files and snippets."""

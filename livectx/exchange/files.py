@@ -20,10 +20,8 @@ _TEMPLATES = ("url", "headers", "body", "auth")
 def read_definitions(text: str) -> Offer:
     """One unusable definition fails them all."""
     table = read_toml(text)
-    if list(table) == [_SEVERAL]:
-        contexts = _several(table[_SEVERAL])
-    else:
-        contexts = [from_table(table)]
+    has_several = list(table) == [_SEVERAL]
+    contexts = _several(table[_SEVERAL]) if has_several else [from_table(table)]
     return Offer("livectx", [Item(context.name, context.name, context) for context in contexts])
 
 

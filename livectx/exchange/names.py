@@ -12,8 +12,10 @@ def variable_name(wanted: str, taken: Container[str] = ()) -> str:
     """`page_size` for `page[size]`. A name that is valid and free stays as it is."""
     name = unicodedata.normalize("NFC", wanted)
     if not name.isidentifier():
-        name = "_".join("".join(c if f"a{c}".isidentifier() else " " for c in name).split())
-        name = name if name.isidentifier() else f"value_{name}".rstrip("_")
+        spaced = "".join(letter if f"a{letter}".isidentifier() else " " for letter in name)
+        name = "_".join(spaced.split())
+    if not name.isidentifier():
+        name = f"value_{name}".rstrip("_")
     return free_name(name, taken.__contains__)
 
 
@@ -29,5 +31,5 @@ def secret_name(wanted: str) -> str:
 
 
 def header_name(name: str) -> str:
-    """A definition takes a header called `mode` or `url` for a misplaced key, unless it has a capital."""
+    """A header called `mode` or `url` needs a capital, or it is taken for a misplaced key."""
     return name.title() if name in Context.__struct_fields__ else name

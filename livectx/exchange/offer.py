@@ -17,7 +17,7 @@ class Unsupported(UsageError):
 
 @dataclass(frozen=True)
 class Item:
-    """A curl command, an operation or a definition: as a context, or with the reason why it cannot be one."""
+    """A curl command, an operation or a definition: a context, or the reason why it is none."""
 
     id: str
     name: str
@@ -51,14 +51,12 @@ class Offer:
     def search(self, query: str) -> list[Item]:
         """The items that hold every word of `query` in their id, name, route, tags or summary."""
         wanted = query.casefold().split()
-        texts = (
-            f"{item.id} {item.name} {item.route} {item.keywords}".casefold() for item in self.items
-        )
-        return [
-            item
-            for item, text in zip(self.items, texts, strict=True)
-            if all(word in text for word in wanted)
-        ]
+        found = []
+        for item in self.items:
+            text = f"{item.id} {item.name} {item.route} {item.keywords}".casefold()
+            if all(word in text for word in wanted):
+                found.append(item)
+        return found
 
     def pick(self, ids: Iterable[str]) -> list[Item]:
         """The items of these ids, routes or names."""
@@ -72,12 +70,11 @@ class Offer:
         known |= {item.id: item for item in self.items}
         picked = {}
         for wanted in ids:
-            if not wanted or not (item := known.get(wanted) or known.get(wanted.casefold())):
+            item = known.get(wanted) or known.get(wanted.casefold())
+            if not wanted or not item:
                 near = get_close_matches(wanted, [item.id for item in self.items], n=1)
                 advice = (
-                    f"Did you mean '{near[0]}'?"
-                    if near
-                    else "Without --operation, they are listed."
+                    f"Did you mean '{near[0]}'?" if near else "Choose from the document's list."
                 )
                 raise NotFoundError(f"There is no operation '{wanted}'. {advice}")
             picked[item.id] = item

@@ -26,8 +26,10 @@ _PAIR = re.compile(r"(?:^|&)(?P<field>[^&=]++)=(?P<value>[^&\r\n]*)")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _SCALAR = rf"(?:{_STRING}|-?[0-9][0-9.eE+-]*+|true|false)"
 _JSON = re.compile(
-    rf"(?P<field>{_STRING})\s*:\s*(?P<value>{_SCALAR}|\[\s*{_SCALAR}(?:\s*,\s*{_SCALAR})*+\s*\])?|{_STRING}|[{{}}]"
+    rf"(?P<field>{_STRING})\s*:\s*(?P<value>{_SCALAR}|\[\s*{_SCALAR}(?:\s*,\s*{_SCALAR})*+\s*\])?"
+    rf"|{_STRING}|[{{}}]"
 )
+_EXACT = re.compile(r"true|false|0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,7}[1-9]")
 _TYPES: dict[type, VariableType] = {str: "string", bool: "boolean", int: "integer", list: "array"}
 
 
@@ -43,22 +45,25 @@ class Candidate:
     place: Place
     span: tuple[int, int]
     repeats: tuple[tuple[int, int], ...] = ()
-    """Where a query gives the same key again. The variable is then a list, which stands for them all."""
+    """Where a query gives the same key again. The variable is then a list of them all."""
 
 
 def candidates(context: Context) -> list[Candidate]:
     """In the order in which they stand. Secrets and values that hold a variable are left out."""
     url = URL.match(blanked(context.url))
-    found = list(_pairs("url", context.url, *url.span("query"))) if url and url["query"] else []
-    if (kind := body_kind(context)) == "json":
+    found: list[Candidate] = []
+    if url and url["query"]:
+        found += _pairs("url", context.url, *url.span("query"))
+    kind = body_kind(context)
+    if kind == "json":
         found += _members(context.body)
     elif kind == "form":
         found += _pairs("body", context.body, 0, len(context.body))
     exempt = {field.lower() for field in context.not_secrets}
     return [
-        c
-        for c in found
-        if c.field.lower() in exempt or not is_credential(c.field, as_text(c.value))
+        item
+        for item in found
+        if item.field.lower() in exempt or not is_credential(item.field, as_text(item.value))
     ]
 
 
@@ -71,12 +76,10 @@ def promote(context: Context, candidate: Candidate) -> Context:
     for start, end in reversed(candidate.repeats):
         text = text[:start] + text[end:]
     start, end = candidate.span
-    quote = (
-        '"'
-        if text[start] == '"' and candidate.place == "body" and body_kind(context) == "json"
-        else ""
-    )
-    text = f"{text[:start]}{quote}{{{name}}}{quote}{text[end:]}"
+    slot = f"{{{name}}}"
+    if text[start] == '"' and candidate.place == "body" and body_kind(context) == "json":
+        slot = f'"{slot}"'
+    text = text[:start] + slot + text[end:]
     value = candidate.value
     items = _type(value[0]) if isinstance(value, list) else None
     variables = context.variables | {name: Variable(type=_type(value), example=value, items=items)}
@@ -91,7 +94,9 @@ def _candidate(
     place: Place, path: str, field: str, value: Any, *spans: tuple[int, int]
 ) -> Candidate:
     shown = " ".join(as_text(value).split()) or '""'
-    label = f"{path} = {shown if len(shown) <= 30 else shown[:29] + '…'}"
+    if len(shown) > 30:
+        shown = shown[:29] + "…"
+    label = f"{path} = {shown}"
     return Candidate(f"{place}:{spans[0][0]}", label, field, value, place, spans[0], spans[1:])
 
 
@@ -106,25 +111,25 @@ def _pairs(place: Place, text: str, start: int, end: int) -> Iterator[Candidate]
         if any("\ufffd" in text for text in texts):
             continue  # not UTF-8, so a variable could not send the same bytes
         values = list(map(_typed, texts))
-        values = values if len(set(map(_type, values))) == 1 else texts
+        if _is_mixed(values):
+            values = texts
         spans = [pairs[0].span("value"), *(pair.span() for pair in pairs[1:])]
         field = unquote_plus(written).strip()
         value = values if len(values) > 1 else values[0]
-        yield _candidate(
-            place, field, field, value, *((start + left, start + right) for left, right in spans)
-        )
+        spans = [(start + left, start + right) for left, right in spans]
+        yield _candidate(place, field, field, value, *spans)
+
+
+def _is_mixed(value: Any) -> bool:
+    return isinstance(value, list) and len({_type(item) for item in value}) > 1
 
 
 def _typed(text: str) -> Any:
-    """A number or a boolean only if it would be sent as the same text: `02134` and `1.10` stay strings."""
-    is_exact = re.fullmatch(
-        r"true|false|0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,7}[1-9]", text
-    )
-    return (
-        value
-        if is_exact and not isinstance(value := jsontext.loads(text), jsontext.Number)
-        else text
-    )
+    """A number or a boolean, if it would be sent as the same text. `02134` stays a string."""
+    if not _EXACT.fullmatch(text):
+        return text
+    value = jsontext.loads(text)
+    return text if isinstance(value, jsontext.Number) else value
 
 
 def _members(body: str) -> Iterator[Candidate]:
@@ -142,13 +147,6 @@ def _members(body: str) -> Iterator[Candidate]:
                 value = jsontext.loads(parse(found["value"] or "null").skeleton)
             except ValueError:
                 continue
-            if value is not None and not (
-                isinstance(value, list) and len(set(map(_type, value))) > 1
-            ):
-                yield _candidate(
-                    "body",
-                    ".".join(filter(None, [*parents, field])),
-                    field,
-                    value,
-                    found.span("value"),
-                )
+            if value is not None and not _is_mixed(value):
+                path = ".".join(filter(None, [*parents, field]))
+                yield _candidate("body", path, field, value, found.span("value"))

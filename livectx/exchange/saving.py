@@ -10,6 +10,7 @@ from livectx.definition import Context, secret_names
 from livectx.definition.keys import free_name, rename_secrets
 from livectx.definition.model import name_key
 from livectx.errors import LivectxError
+from livectx.exchange.review import review
 from livectx.store import Store
 from livectx.store.disk import Folder, storage_error
 
@@ -18,17 +19,16 @@ def save_all(store: Store, contexts: Sequence[Context]) -> list[Context]:
     """A context whose name is taken replaces the one that has it, and keeps its id."""
     ids = {name_key(context.name): context.id for context in store.contexts.all()}
     held = set(store.secrets.sources())
-    awaited = {
-        name for context in contexts for name in secret_names(context) if name not in context.pasted
-    } - held
+    awaited = set(review(store, contexts).missing)
+    pasted = {key.strip() for context in contexts for key in context.pasted.values()}
     saved = []
     with ExitStack() as undo:
-        undo.callback(
-            _remove_keys, store, held, {key.strip() for c in contexts for key in c.pasted.values()}
-        )
+        undo.callback(_remove_keys, store, held, pasted)
         for context in contexts:
-            if old_id := ids.get(name_key(context.name), ""):
-                undo.callback(_put_back, store, _path(store, old_id), _read(_path(store, old_id)))
+            old_id = ids.get(name_key(context.name), "")
+            if old_id:
+                path = _path(store, old_id)
+                undo.callback(_put_back, store, path, _read(path))
             ready = replace(_keys_apart(context, awaited), id=old_id, revision="")
             saved.append(store.contexts.save(ready, overwrite=True))
             if not old_id:
@@ -40,10 +40,8 @@ def save_all(store: Store, contexts: Sequence[Context]) -> list[Context]:
 def _keys_apart(context: Context, awaited: set[str]) -> Context:
     """A pasted key must not take a name that another definition of the same import asks for."""
     taken = awaited | set(secret_names(context))
-    return rename_secrets(
-        context,
-        {name: free_name(name, taken.__contains__) for name in awaited & set(context.pasted)},
-    )
+    names = {name: free_name(name, taken.__contains__) for name in awaited & set(context.pasted)}
+    return rename_secrets(context, names)
 
 
 def _path(store: Store, context_id: str) -> Path:

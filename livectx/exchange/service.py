@@ -34,7 +34,7 @@ class Exchange:
     # In. Nothing is saved before `add`.
 
     def read(self, source: str | bytes, *, address: str = "", base_url: str = "") -> Offer:
-        """What a curl command, an OpenAPI document or a livectx file holds. Which it is shows from its text.
+        """What a curl command, an OpenAPI document or a livectx file holds.
 
         `address` is where a document came from, and `base_url` stands in for its servers.
         """
@@ -55,9 +55,11 @@ class Exchange:
             if where not in entries:
                 raise UsageError(f"The gallery has: {', '.join(entries)}.")
             return Offer("livectx", [Item(where, entries[where].name, entries[where])])
-        if not os.path.isdir(where):  # noqa: PTH112 (it is False for a name that is too long, where Path raises)
+        # Path.is_dir would raise for a name that is too long.
+        if not os.path.isdir(where):  # noqa: PTH112
             return self.read(sources.read_file(Path(where)), base_url=base_url)
-        if not (paths := sorted(Path(where).glob("[!.]*.toml"))):
+        paths = sorted(Path(where).glob("[!.]*.toml"))
+        if not paths:
             raise UsageError(f"{where} holds no .toml file.")
         return self.read_files((path.name, sources.read_file(path)) for path in paths)
 
@@ -87,9 +89,8 @@ class Exchange:
         free = []
         for context in contexts:
             if name_key(context.name) in existing:
-                context = replace(
-                    context, name=free_name(context.name[:190], lambda n: name_key(n) in taken, " ")
-                )
+                name = free_name(context.name[:190], lambda name: name_key(name) in taken, " ")
+                context = replace(context, name=name)
                 taken.add(name_key(context.name))
             free.append(context)
         return free
@@ -108,7 +109,8 @@ class Exchange:
         workspace holds, unless `allow_secrets`, which lets it go where these contexts send it.
         """
         counts = Counter(name_key(context.name) for context in contexts)
-        if twins := [context.name for context in contexts if counts[name_key(context.name)] > 1]:
+        twins = [context.name for context in contexts if counts[name_key(context.name)] > 1]
+        if twins:
             raise ConflictError(
                 f"Two of the definitions have the name '{twins[0]}'. Nothing was imported."
             )
@@ -153,7 +155,8 @@ class Exchange:
             folder / f"{context.id}.toml": self.export([context])
             for context in map(self._get, contexts)
         }
-        if not overwrite and (present := [path for path in files if path.exists()]):
+        present = [path for path in files if path.exists()]
+        if present and not overwrite:
             raise ConflictError(
                 f"{present[0]} exists. Nothing was written. Overwrite with --replace."
             )
@@ -166,7 +169,7 @@ class Exchange:
         return list(files)
 
     def as_curl(self, context: Named, arguments: Mapping[str, Any] | None = None) -> str:
-        """The request as a curl command, with a shell variable for each secret. Raises CallError for a bad value."""
+        """A curl command, with a shell variable for each secret. A bad value raises CallError."""
         shared = self._shareable(context)
         values = snippets.sample_arguments(shared, arguments or {})
         held = self._store.secrets.values() | self._get(context).pasted
@@ -189,7 +192,8 @@ class Exchange:
 
     def for_mcp(self, context: Named) -> Context:
         """The context, if it may be served over MCP at all."""
-        if (found := self._get(context)).local_only:
+        found = self._get(context)
+        if found.local_only:
             raise UsageError(f"'{found.name}' is local-only, so it is never served over MCP.")
         return found
 

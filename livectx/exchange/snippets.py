@@ -1,4 +1,4 @@
-"""A context as text to paste elsewhere: a curl command, Python, a tool schema, an MCP client's configuration."""
+"""A context as text to paste: a curl command, Python, a tool schema or an MCP configuration."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from livectx.call import Pipeline, Request
 from livectx.call.escaping import TemplateValues, percent_once
 from livectx.call.oauth import TOKEN
 from livectx.call.request import fill_plain, render_url
-from livectx.definition import Context, Input, inputs, secret_names
+from livectx.definition import Auth, Context, Input, inputs, secret_names
 from livectx.definition.address import split
 from livectx.definition.body_kind import body_kind
 from livectx.definition.keys import rename_secrets
@@ -27,109 +27,129 @@ _STAND_INS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "objec
 
 def sample_arguments(context: Context, given: Mapping[str, Any]) -> dict[str, Any]:
     """What was given, else an example, else a stand-in for what is required."""
-
-    def sample(item: Input) -> Any:
-        value = item.sample
-        if value is None and item.required:
-            value = _STAND_INS.get(
-                item.spec.items or item.spec.type, item.name.upper().replace("_", "-").strip("-")
-            )
-        return (
-            [value] if item.spec.type == "array" and not isinstance(value, list | None) else value
-        )
-
-    samples = {item.name: sample(item) for item in inputs(context)}
+    samples = {item.name: _sample(item) for item in inputs(context)}
     return {name: value for name, value in (samples | dict(given)).items() if value is not None}
+
+
+def _sample(item: Input) -> Any:
+    value = item.sample
+    if value is None and item.required:
+        text = item.name.upper().replace("_", "-").strip("-")
+        value = _STAND_INS.get(item.spec.items or item.spec.type, text)
+    if item.spec.type == "array" and not isinstance(value, list | None):
+        return [value]
+    return value
+
+
+class _Shell:
+    """Words for a POSIX shell, in which only secrets expand.
+
+    A secret's name is marked with a random word, which no value can imitate.
+    """
+
+    def __init__(self, held: Mapping[str, str]) -> None:
+        self.held = held
+        self.mark = f"S{uuid.uuid4().hex.upper()}_"
+        self.secret = re.compile(rf"\$\{{{self.mark}(\w+)\}}")
+
+    def quoted(self, text: str) -> str:
+        word = ""
+        for index, piece in enumerate(self.secret.split(text)):
+            if index % 2:
+                word += f'"${{{piece}}}"'
+            elif piece:
+                word += shlex.quote(piece)
+        return word or "''"
+
+    def needs_encoding(self, pair: str) -> bool:
+        """Whether `name=value` has a secret that a URL or a form cannot hold as it is."""
+        secret = self.secret.fullmatch(pair.partition("=")[2])
+        value = self.held.get(secret[1], "") if secret else ""
+        return percent_once(value) != value
 
 
 async def as_curl(
     pipeline: Pipeline, context: Context, arguments: Mapping[str, Any], held: Mapping[str, str]
 ) -> str:
-    """For a POSIX shell. Only secrets expand: they are marked with a random word that no value can imitate."""
-    mark = f"S{uuid.uuid4().hex.upper()}_"
-    marked = rename_secrets(context, {name: mark + name for name in secret_names(context)})
-    request = await pipeline.shown_request(marked, arguments)
-    secret = re.compile(rf"\$\{{{mark}(\w+)\}}")
+    shell = _Shell(held)
+    context = rename_secrets(context, {name: shell.mark + name for name in secret_names(context)})
+    request = await pipeline.shown_request(context, arguments)
+    headers = dict(request.headers)
+    comments = []
+    if context.auth and context.auth.type == "oauth2":
+        comments += [f"# {TOKEN} is the access_token from:", f"# {_sign_in(context.auth, shell)}"]
+        headers["Authorization"] = f"Bearer ${{{shell.mark}{TOKEN}}}"
+    comments += _escaping_comments(request.body, body_kind(context), shell)
 
-    def quoted(text: str) -> str:
-        pieces = secret.split(text)
-        words = (
-            f'"${{{piece}}}"' if i % 2 else piece and shlex.quote(piece)
-            for i, piece in enumerate(pieces)
-        )
-        return "".join(words) or "''"
-
-    def needs_encoding(pair: str) -> bool:
-        found = secret.fullmatch(pair.partition("=")[2])
-        return bool(found and percent_once(value := held.get(found[1], "")) != value)
-
-    lines, headers = [], dict(request.headers)
-    if (auth := marked.auth) and auth.type == "oauth2":
-        shown = TemplateValues({}, {}, None)
-        client = f"{fill_plain(auth.client_id, shown)}:{fill_plain(auth.client_secret, shown)}"
-        scope = (
-            f" --data-urlencode {quoted('scope=' + fill_plain(auth.scope, shown))}"
-            if auth.scope
-            else ""
-        )
-        ask = f"curl {quoted(render_url(split(auth.token_url.strip()), shown))} -u {quoted(client)}{scope}"
-        lines += [
-            f"# {TOKEN} is the access_token from:",
-            f"# {' '.join(ask.split())} -d grant_type=client_credentials",
-        ]
-        headers["Authorization"] = f"Bearer ${{{mark}{TOKEN}}}"
-
-    address, _, query = request.url.partition("?")
-    kept = "&".join(pair for pair in query.split("&") if not needs_encoding(pair))
-    url = f"{address}?{kept}" if kept else address
-    options = [("--url-query", pair) for pair in query.split("&") if needs_encoding(pair)]
-    if not marked.header("Authorization") and (
-        basic := re.fullmatch("Basic <(.*)>", headers.get("Authorization", ""))
-    ):
+    url, _, query = request.url.partition("?")
+    pairs = query.split("&")
+    options = [("--url-query", pair) for pair in pairs if shell.needs_encoding(pair)]
+    query = "&".join(pair for pair in pairs if not shell.needs_encoding(pair))
+    if query:
+        url += f"?{query}"
+    basic = re.fullmatch("Basic <(.*)>", headers.get("Authorization", ""))
+    if basic and not context.header("Authorization"):
         options.append(("-u", basic[1]))
         del headers["Authorization"]
-    options += [
-        ("-H", f"{name}: {value}" if value else f"{name};") for name, value in headers.items()
+    for name, value in headers.items():
+        options.append(("-H", f"{name}: {value}" if value else f"{name};"))
+    options += _body_options(request.body, body_kind(context), shell)
+
+    start = ["curl", *_switches(request, shell.secret.sub("", url)), shell.quoted(url)]
+    lines = [" ".join(start)] + [f"{option} {shell.quoted(value)}" for option, value in options]
+    return "\n".join([*comments, " \\\n  ".join(lines)])
+
+
+def _sign_in(auth: Auth, shell: _Shell) -> str:
+    """The command that gets an OAuth2 token, on one line."""
+    shown = TemplateValues({}, {}, None)
+    url = render_url(split(auth.token_url.strip()), shown)
+    client = f"{fill_plain(auth.client_id, shown)}:{fill_plain(auth.client_secret, shown)}"
+    command = f"curl {shell.quoted(url)} -u {shell.quoted(client)}"
+    if auth.scope:
+        scope = f"scope={fill_plain(auth.scope, shown)}"
+        command += f" --data-urlencode {shell.quoted(scope)}"
+    return " ".join(command.split()) + " -d grant_type=client_credentials"
+
+
+def _escaping_comments(body: str, kind: str, shell: _Shell) -> list[str]:
+    """A shell puts a variable into JSON or XML as it is."""
+    if kind not in _SPECIAL:
+        return []
+    return [
+        f"# Set {name} to its value as escaped for {kind.upper()}."
+        for name in dict.fromkeys(shell.secret.findall(body))
+        if re.search(_SPECIAL[kind], shell.held.get(name, ""))
     ]
-    pairs = request.body.split("&")
-    if body_kind(marked) == "form" and any(map(needs_encoding, pairs)):
-        options += [
-            ("--data-urlencode" if needs_encoding(pair) else "--data-raw", pair) for pair in pairs
+
+
+def _body_options(body: str, kind: str, shell: _Shell) -> list[tuple[str, str]]:
+    pairs = body.split("&")
+    if kind == "form" and any(map(shell.needs_encoding, pairs)):
+        return [
+            ("--data-urlencode" if shell.needs_encoding(pair) else "--data-raw", pair)
+            for pair in pairs
         ]
-    elif request.body:
-        options.append(("--data-raw", request.body))
-    if (kind := body_kind(marked)) in _SPECIAL:  # a shell puts a variable in as it is
-        names = [
-            name
-            for name in secret.findall(request.body)
-            if re.search(_SPECIAL[kind], held.get(name, ""))
-        ]
-        lines += [
-            f"# Set {name} to its value as escaped for {kind.upper()}."
-            for name in dict.fromkeys(names)
-        ]
-    start = " ".join(["curl", *_switches(request, secret.sub("", url)), quoted(url)])
-    return "\n".join(
-        [
-            *lines,
-            " \\\n  ".join([start, *(f"{option} {quoted(value)}" for option, value in options)]),
-        ]
-    )
+    return [("--data-raw", body)] if body else []
 
 
 def _switches(request: Request, url: str) -> list[str]:
-    implied = "POST" if request.body else "GET"
-    return ["-g"] * bool(re.search(r"[\[\]{}]", url)) + ["-X", request.method] * (
-        request.method != implied
-    )
+    switches = []
+    if re.search(r"[\[\]{}]", url):
+        switches.append("-g")
+    implied_method = "POST" if request.body else "GET"
+    if request.method != implied_method:
+        switches += ["-X", request.method]
+    return switches
 
 
 def as_python(home: Path, context: Context, arguments: Mapping[str, Any]) -> str:
     values = pformat(json.loads(jsontext.dumps(dict(arguments))), width=200, sort_dicts=False)
+    given = f"{context.name!r}, {values}" if arguments else repr(context.name)
     return (
         "from livectx import Workspace\n\n"
         f"with Workspace({str(home)!r}) as ws:\n"
-        f"    result = ws.call({context.name!r}{f', {values}' if arguments else ''})\n"
+        f"    result = ws.call({given})\n"
         "print(result.text if result.ok else result.error)"
     )
 
@@ -144,12 +164,9 @@ def as_schema(contexts: Sequence[Context], style: Literal["openai", "anthropic"]
 
 def as_mcp_config(home: Path, names: Sequence[str]) -> str:
     """Clients start servers with their own PATH and folder, so everything in it is absolute."""
-    arguments = [
-        "-m",
-        "livectx",
-        "mcp",
-        *["--"] * any(name.startswith("-") for name in names),
-        *names,
-    ]
+    arguments = ["-m", "livectx", "mcp"]
+    if any(name.startswith("-") for name in names):
+        arguments.append("--")
+    arguments += names
     server = {"command": sys.executable, "args": arguments, "env": {"LIVECTX_HOME": str(home)}}
     return json.dumps({"mcpServers": {"livectx": server}}, indent=2, ensure_ascii=False)

@@ -30,18 +30,19 @@ def read_source(source: str | bytes, address: str = "", base_url: str = "") -> O
     if len(source) > MAX_BYTES:
         raise UsageError(TOO_LARGE)
     text = decode(source) if isinstance(source, bytes) else source.removeprefix("\ufeff")
-    if (
-        text.lstrip().startswith("```") and text.count("```") == 2
-    ):  # copied from a page, with its fence
+    is_fenced = text.lstrip().startswith("```") and text.count("```") == 2
+    if is_fenced:
         text = text.lstrip().partition("\n")[2].rpartition("```")[0] or text.replace("```", "")
     if not text.strip():
         raise UsageError("There is nothing to import: it is empty.")
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise UsageError(
-            "This is a web page. Look on it for the link to the document itself, such as openapi.json."
+            "This is a web page. Look on it for the link to the document itself, "
+            "such as openapi.json."
         )
     # Notes and descriptions may quote a curl command, and a command's body may look like anything.
-    first = line[0].strip() if (line := _FIRST_LINE.search(text)) else ""
+    line = _FIRST_LINE.search(text)
+    first = line[0].strip() if line else ""
     if holds_curl(first) and not first.startswith("{"):
         return read_curl(text)
     if _OPENAPI.search(text) and not re.match(r"\[\[?\w|[\w.\"']+\s*=", first):
@@ -82,7 +83,7 @@ def read_file(path: Path) -> bytes:
 
 
 async def download(url: str, ca_file: str) -> tuple[bytes, str]:
-    """The document, and its address after redirects. A call's rules for proxies, redirects and size hold."""
+    """The document and its final address, under a call's rules for proxies, redirects and size."""
     from livectx.call.escaping import TemplateValues
     from livectx.call.fetch import Fetcher
     from livectx.call.mask import Mask

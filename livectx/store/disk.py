@@ -6,8 +6,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from livectx.definition.files import decode, read_toml
 from livectx.errors import DefinitionError, StorageError
@@ -15,22 +16,27 @@ from livectx.errors import DefinitionError, StorageError
 T = TypeVar("T")
 
 _SETTLE_NS = 50_000_000  # two edits this close together can carry one timestamp
+_DISK_FULL = ("ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL", "SQLITE_IOERR")
+_READ_ONLY = ("EACCES", "EPERM", "EROFS", "SQLITE_READ", "SQLITE_CANTOPEN")
+_DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
 def storage_error(error: OSError | sqlite3.Error, path: Path) -> StorageError:
-    code = error.errno if isinstance(error, OSError) else getattr(error, "sqlite_errorname", "")
-    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or str(code).startswith(
-        ("SQLITE_FULL", "SQLITE_IOERR")
-    ):
-        why = "the disk is full or failing. Free some space and try again"
-    elif code in (errno.EACCES, errno.EPERM, errno.EROFS) or str(code).startswith(
-        ("SQLITE_READ", "SQLITE_CANTOPEN")
-    ):
-        why = "it is read-only, or you lack permission. Change that, or set LIVECTX_HOME to a folder you can write to"
-    elif code in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
-        why = "the file is damaged. Move it aside to start a new log; your contexts are not in it"
+    if isinstance(error, OSError):
+        code = errno.errorcode.get(error.errno or 0, "")
+        why = str(error.strerror)
     else:
-        why = str(error.strerror if isinstance(error, OSError) else error)
+        code = getattr(error, "sqlite_errorname", "")
+        why = str(error)
+    if code.startswith(_DISK_FULL):
+        why = "the disk is full or failing. Free some space and try again"
+    elif code.startswith(_READ_ONLY):
+        why = (
+            "it is read-only, or you lack permission. "
+            "Change that, or set LIVECTX_HOME to a folder you can write to"
+        )
+    elif code in _DAMAGED:
+        why = "the file is damaged. Move it aside to start a new log; your contexts are not in it"
     return StorageError(f"Cannot use {path}: {why}.")
 
 
@@ -81,9 +87,7 @@ def write(path: Path, text: str, mode: int | None = None) -> None:
     temporary = path.with_name(f".{path.name}.tmp")
     temporary.unlink(missing_ok=True)
     try:
-        with open(
-            temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)
-        ) as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode or 0o666)) as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
@@ -92,27 +96,34 @@ def write(path: Path, text: str, mode: int | None = None) -> None:
         temporary.unlink(missing_ok=True)
 
 
+class _Reading(NamedTuple, Generic[T]):
+    stamp: object
+    data: bytes
+    value: T
+
+
 class Watched(Generic[T]):
     """What `parse` makes of a file's bytes, kept until the file changes."""
 
     def __init__(self, path: Path, parse: Callable[[bytes], T]) -> None:
-        self._path, self._parse = path, parse
-        self._held: tuple[object, bytes, T] | None = None
+        self._path = path
+        self._parse = parse
+        self._last: _Reading[T] | None = None
 
     def get(self) -> T | None:
         """None if there is no such file."""
-        held = self._held
+        last = self._last
         try:
             stat = self._path.stat()
             stamp = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
-            if held and held[0] == stamp:
-                return held[2]
+            if last and last.stamp == stamp:
+                return last.value
             settled = abs(time.time_ns() - stat.st_mtime_ns) > _SETTLE_NS
             data = self._path.read_bytes()
         except FileNotFoundError:
             return None
         except OSError as error:
             raise storage_error(error, self._path) from None
-        value = held[2] if held and held[1] == data else self._parse(data)
-        self._held = (stamp if settled else None, data, value)
+        value = last.value if last and last.data == data else self._parse(data)
+        self._last = _Reading(stamp if settled else None, data, value)
         return value

@@ -162,7 +162,10 @@ def test_notes_that_quote_a_curl_command_do_not_make_a_file_one(ws):
         ).kind
         == "livectx"
     )
-    described = "info:\n  description: |\n    curl https://b.example\n    url = 1\nopenapi: 3.0.0\npaths: {/a: {get: {}}}"
+    described = (
+        "info:\n  description: |\n    curl https://b.example\n    url = 1\n"
+        "openapi: 3.0.0\npaths: {/a: {get: {}}}"
+    )
     assert ws.exchange.read(described).kind == "openapi"
     assert ws.exchange.read("url=https://a.example\ncurl $url -d '\nname = 1'").kind == "curl"
 

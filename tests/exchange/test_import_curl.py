@@ -42,14 +42,17 @@ curl URL -u a:b -H 'Authorization: Token 0123456789abcdef'
 curl http://demo:p%40ss@HOST/s
 curl HOST/no-scheme
 curl URL --oauth2-bearer abc.def.ghi -A 'Agent/1.0 (x; y)' -e 'http://ref.example/;auto' -r 0-99
-curl URL -b 'a=1; session=0123456789abcdef' -H 'X-Empty;' -H 'X-Colon: a:b' -H 'X-Tight:1' -H 'mode: fast'
+curl URL -b 'a=1; session=0123456789abcdef' -H 'X-Empty;'
+curl URL -H 'X-Colon: a:b' -H 'X-Tight:1' -H 'mode: fast'
 curl URL --data-raw $'it\'s\nok'
 curl URL --data-raw $'\xec\x84\x9c\101\t\\n\u0021'
 curl URL --data-raw '@not-a-file'
 curl URL -d '{"query":"{me{name}}"}'
 curl URL -d '{"api_key": "0123456789abcdef", "q": "a b & c"}'
-curl URL -H 'content-type: application/json' -d '{"t":"${HOME} $x {{y}} {z?} \\{w} a\nb","big":12345678901234567890}'
-curl URL -H "Content-Type: application/json" -d "{\"a\":\"\$5 \\\\ \`x\`\",\"password\":\"p\\\"ss word\"}"
+curl URL -H 'content-type: application/json' -d '{"t":"${HOME} $x {{y}} {z?} \\{w} a\nb"}'
+curl URL -H 'content-type: application/json' -d '{"big":12345678901234567890}'
+curl URL -H "Content-Type: application/json" -d "{\"a\":\"\$5 \\\\ \`x\`\"}"
+curl URL -H "Content-Type: application/json" -d "{\"password\":\"p\\\"ss word\"}"
 curl URL -H 'Content-Type: text/xml' --data-binary '<a><token>0123456789abcdef</token> &amp; </a>'
 curl URL -d 'it'\''s' -H X-A:\ b -H 'X-T: {x} $Y'
 curl URL -d 'user=a%40b.c&password=p%26ss+w0rd'
@@ -59,7 +62,8 @@ curl -g 'URL/s?page[size]=2&fields=me{id,name}&f={a}'
 """.split("\n")[1:-1],
     "curl URL \\\n  -H 'A: b' \\\n  -d '{\n  \"a\": 1\n}'",
     'curl URL --data-binary @- <<\'EOF\'\n{"a": "$x",\n "b": "it\'s"}\nEOF',
-    'N=3\ncurl URL -H "Content-Type: application/json" -d @- <<EOF\n{"a": $N,\n "b": "\\"x\\""}\nEOF',
+    'N=3\ncurl URL -H "Content-Type: application/json" -d @- <<EOF\n'
+    '{"a": $N,\n "b": "\\"x\\""}\nEOF',
     f'export API_KEY={KEY}\nCITY="New York"\ncurl URL/"$API_KEY" -d "c=$CITY"',
     "curl URL # a comment\n",
     "LANG=C curl URL",
@@ -109,7 +113,8 @@ def test_the_request_is_the_one_that_curl_sends(ws, api, command):
         "curl URL/s?a=1 \\  \r\n\t-H 'X-A: b c' \\\r\n\r\n\t-d '{\"n\":2}'\r\n",
         "\ufeffcurl URL/s?a=1 \\ -H 'X-A: b c' \\ -d '{\"n\":2}'",
         "curl URL/s?a=1\n  -H 'X-A: b c'\n  -d '{\"n\":2}'",
-        "Try it:\n```bash\n# Don't forget\n% curl URL/s?a=1 -H 'X-A: b c' -d '{\"n\":2}'\n```\nThat's all.",
+        "Try it:\n```bash\n# Don't forget\n"
+        "% curl URL/s?a=1 -H 'X-A: b c' -d '{\"n\":2}'\n```\nThat's all.",
         "`curl URL/s?a=1 -H 'X-A: b c' -d '{\"n\":2}'`",
         "me@box:~/x$ /usr/bin/curl --url=URL/s?a=1 --header='X-A: b c' --data-r '{\"n\":2}';",
         "# curl URL/s?a=1 -H 'X-A: b c' -d '{\"n\":2}'",
@@ -283,7 +288,10 @@ def test_a_broken_command_says_why_and_repeats_no_key(text, reason):
 
 
 def test_several_commands_and_what_is_said_of_them():
-    text = "curl https://a.example/x ;\ncurl -X PUT https://a.example/x ;\ncurl -m 5 https://a.example/x | jq ."
+    text = (
+        "curl https://a.example/x ;\ncurl -X PUT https://a.example/x ;\n"
+        "curl -m 5 https://a.example/x | jq ."
+    )
     first, second, third = read_curl(text).items
     assert (first.name, second.context, third.name, third.context.timeout_seconds) == (
         "A",

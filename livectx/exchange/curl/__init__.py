@@ -26,9 +26,11 @@ _IN_URL = re.compile(
     r"|(?P<glob>\{[\w.-]++(?:,[\w.-]++)+\}|\[(?:[0-9]+-[0-9]+|[a-z]-[a-z])(?::[0-9]+)?\])"
     r"|\{(?:[^{}]++|\{[^{}]*+\})*+\}|."
 )
+_PLAIN_SEGMENT = re.compile(r"[^\W\d_]{2,16}([-_.][^\W\d_]{1,16}){0,3}")
 # What documentation writes where the reader's key belongs.
 _PLACEHOLDER = re.compile(
-    r"\$\{?(?P<name>[A-Z][A-Z0-9_]{2,})\}?|<[^<>]+>|\{\{?[\w .-]+\}\}?|\[[A-Za-z _-]+\]|(?i:your[-_ ][a-z_ -]+)"
+    r"\$\{?(?P<name>[A-Z][A-Z0-9_]{2,})\}?"
+    r"|<[^<>]+>|\{\{?[\w .-]+\}\}?|\[[A-Za-z _-]+\]|(?i:your[-_ ][a-z_ -]+)"
 )
 
 
@@ -80,7 +82,8 @@ def _context(command: Command) -> tuple[Context, list[str]]:
         notices.append("What follows the | was left out. A processing function can do its job.")
     if may_hold_key(split(context.url).path):
         notices.append(
-            "If the long code in the URL's path is a key, store it as a secret and write ${NAME} there."
+            "If the long code in the URL's path is a key, store it as a secret "
+            "and write ${NAME} there."
         )
     return context, notices
 
@@ -94,27 +97,29 @@ def _url_template(request: CurlRequest) -> str:
     def piece(found: re.Match[str]) -> str:
         if found["glob"] and request.globs:
             raise Unsupported(
-                f"{found['glob']} makes curl send several requests, which is not supported. Add -g to send it as it is."
+                f"{found['glob']} makes curl send several requests, which is not supported. "
+                "Add -g to send it as it is."
             )
         if found["escaped"] and request.globs:
             return found["escaped"].replace("{", "\\{")
-        if not (name := found["twice"] or found["angled"] or (request.globs and found["once"])):
+        name = found["twice"] or found["angled"]
+        if request.globs and not name:
+            name = found["once"]
+        if not name:
             return found[0].replace("{", "\\{")
         lead = found["lead"] or ""
         if is_credential(found["field"] or "") or is_credential(name, "short"):
             return f"{lead}${{{secret_name(name)}}}"
         slot = f"{{{variable_name(name)}}}"
-        return (
-            f"{{{slot}}}"
-            if not lead and found.string.endswith("$", 0, found.start())
-            else lead + slot
-        )
+        follows_dollar = not lead and found.string.endswith("$", 0, found.start())
+        return f"{{{slot}}}" if follows_dollar else lead + slot
 
     url = re.sub(r"\$\{([A-Z_][A-Z0-9_]*)\}", "\x00\\1\x01", request.url)
     url = VARIABLE.sub(r"${\1}", _IN_URL.sub(piece, url))
-    joint = "?" if "?" not in url else "" if url.endswith(("?", "&")) else "&"
     query = _template(request.query).replace("#", "%23").replace("\n", "%0A").replace("\t", "%09")
-    return url + joint + query if query else url
+    if not query or ("?" in url and url.endswith(("?", "&"))):
+        return url + query
+    return f"{url}&{query}" if "?" in url else f"{url}?{query}"
 
 
 def _basic(credentials: str) -> dict[str, str]:
@@ -132,29 +137,24 @@ def _basic(credentials: str) -> dict[str, str]:
 
 def _without_placeholders(context: Context) -> Context:
     """`<YOUR_KEY>` is no key, so its secret is left to be entered."""
-    stand_ins = {
-        name: found
-        for name, value in context.pasted.items()
-        if (found := _PLACEHOLDER.fullmatch(value))
-    }
-    context = replace(
-        context, pasted={name: key for name, key in context.pasted.items() if name not in stand_ins}
-    )
-    return rename_secrets(
-        context, {name: found["name"] for name, found in stand_ins.items() if found["name"]}
-    )
+    keys = {}
+    names = {}
+    for name, value in context.pasted.items():
+        placeholder = _PLACEHOLDER.fullmatch(value)
+        if not placeholder:
+            keys[name] = value
+        elif placeholder["name"]:
+            names[name] = placeholder["name"]
+    return rename_secrets(replace(context, pasted=keys), names)
 
 
 def _name(url: str) -> str:
-    """`Github search repositories`: the site, and the last plain words of the path. Ids and codes are left out."""
+    """The site and the last plain words of the path, as in `Github search repositories`."""
     address = split(url)
     labels = re.findall(r"(?<![^./])[^\W\d_][\w-]*(?=\.)", address.origin)
-    site = max([label for label in labels if label not in ("api", "www")] or [""], key=len)
-    parts = [re.sub(r"\.[a-z]{2,7}$", "", part) for part in address.path.split("/")]
-    plain = [
-        part for part in parts if re.fullmatch(r"[^\W\d_]{2,16}([-_.][^\W\d_]{1,16}){0,3}", part)
-    ]
-    name = " ".join(
-        re.findall(r"[^\W_]+", " ".join([site, *[part for part in plain if part != "api"][-2:]]))
-    )
-    return name[:1].upper() + name[1:120] or "Imported request"
+    site = max((label for label in labels if label not in ("api", "www")), key=len, default="")
+    segments = [re.sub(r"\.[a-z]{2,7}$", "", segment) for segment in address.path.split("/")]
+    plain = [part for part in segments if _PLAIN_SEGMENT.fullmatch(part) and part != "api"]
+    words = re.findall(r"[^\W_]+", " ".join([site, *plain[-2:]]))
+    name = " ".join(words)[:120] or "Imported request"
+    return name[0].upper() + name[1:]

@@ -11,13 +11,6 @@ from livectx.exchange.names import header_name
 from livectx.exchange.offer import Unsupported
 
 _TRANSFER_HEADERS = ("accept-encoding", "connection", "content-length", "transfer-encoding")
-_HEADER_OPTIONS = {
-    "user-agent": "User-Agent",
-    "referer": "Referer",
-    "oauth2-bearer": "Authorization",
-    "range": "Range",
-}
-_PREFIXES = {"oauth2-bearer": "Bearer ", "range": "bytes="}
 
 
 @dataclass
@@ -40,44 +33,54 @@ def request_of(command: Command) -> CurlRequest:
     request = CurlRequest(_url(options), user=last.get("user"), timeout=last.get("max-time", ""))
     request.globs = "globoff" not in last
 
-    data = [
-        (name, _data(name, value, command.stdin))
-        for name, value in options
-        if re.match("data|json", name)
-    ]
-    body = "".join(
-        ("&" if i and name != "json" else "") + text for i, (name, text) in enumerate(data)
-    )
-    added = [
-        value[1:] if value[:1] == "+" else _encoded(value, None)
-        for name, value in options
-        if name == "url-query"
-    ]
-    request.query = "&".join(filter(None, [body, *added] if "get" in last else added))
+    data = [(name, value) for name, value in options if name.startswith(("data", "json"))]
+    body = ""
+    for index, (name, value) in enumerate(data):
+        if index and name != "json":
+            body += "&"
+        body += _data(name, value, command.stdin)
+    query = [_url_query(value) for name, value in options if name == "url-query"]
     has_body = bool(data) and "get" not in last
-    request.body = body if has_body else ""
+    if has_body:
+        request.body = body
+    else:
+        query.insert(0, body)
+    request.query = "&".join(filter(None, query))
     request.method = last.get("request", "POST" if has_body else "GET").upper()
     if request.method not in ("GET", "POST"):
         method = VARIABLE.sub(r"$\1", request.method)[:20]
         raise Unsupported(f"-X {method} is not supported: a context sends GET or POST.")
 
-    implied = {
-        _HEADER_OPTIONS[name]: _PREFIXES.get(name, "") + last[name]
-        for name in last
-        if name in _HEADER_OPTIONS
-    }
-    implied["Referer"] = implied.get("Referer", "").removesuffix(";auto")
-    implied["Cookie"] = "; ".join(
-        _cookie(value) for name, value in options if name == "cookie" and value
-    )
-    if "json" in last:
-        implied |= dict.fromkeys(("Content-Type", "Accept"), CONTENT_TYPES["json"])
-    elif has_body:
-        implied["Content-Type"] = CONTENT_TYPES["form"]
-    _set_headers(request, [value for name, value in options if name == "header"], implied)
+    lines = [value for name, value in options if name == "header"]
+    _set_headers(request, lines, _implied_headers(options, has_body=has_body))
     if "path-as-is" in last and re.search(r"/\.\.?(/|$)", request.url.partition("?")[0]):
         raise Unsupported("--path-as-is is not supported: . and .. in a path are always resolved.")
     return request
+
+
+def _implied_headers(options: list[tuple[str, str]], *, has_body: bool) -> dict[str, str]:
+    """Those that options other than -H add. An empty one is not sent."""
+    last = dict(options)
+    cookies = [_cookie(value) for name, value in options if name == "cookie" and value]
+    headers = {
+        "User-Agent": last.get("user-agent", ""),
+        "Referer": last.get("referer", "").removesuffix(";auto"),
+        "Cookie": "; ".join(cookies),
+    }
+    if "oauth2-bearer" in last:
+        headers["Authorization"] = f"Bearer {last['oauth2-bearer']}"
+    if "range" in last:
+        headers["Range"] = f"bytes={last['range']}"
+    if "json" in last:
+        headers["Content-Type"] = CONTENT_TYPES["json"]
+        headers["Accept"] = CONTENT_TYPES["json"]
+    elif has_body:
+        headers["Content-Type"] = CONTENT_TYPES["form"]
+    return headers
+
+
+def _url_query(value: str) -> str:
+    return value[1:] if value.startswith("+") else _encoded(value, None)
 
 
 def _url(options: list[tuple[str, str]]) -> str:
@@ -90,7 +93,8 @@ def _url(options: list[tuple[str, str]]) -> str:
             "If it has only one, a value with spaces in it lacks its quotes."
         )
     url = re.sub(r"^<(https?://.*)>$", r"\1", urls[0]).partition("#")[0]
-    if scheme := re.match(r"([A-Za-z][A-Za-z0-9+.-]*)://", url):
+    scheme = re.match(r"([A-Za-z][A-Za-z0-9+.-]*)://", url)
+    if scheme:
         if scheme[1].lower() not in ("http", "https"):
             raise Unsupported(
                 f"{scheme[0]} is not supported: a context's URL starts with https:// or http://."
@@ -108,7 +112,8 @@ def _from_file(option: str, name: str, stdin: str | None) -> str:
     if name != "-" or stdin is None:
         shown = VARIABLE.sub(r"$\1", name)[:60]
         raise Unsupported(
-            f"{option} @{shown} is not supported: an import reads no file. Paste what the file holds."
+            f"{option} @{shown} is not supported: an import reads no file. "
+            "Paste what the file holds."
         )
     return stdin
 
@@ -126,16 +131,19 @@ def _encoded(value: str, stdin: str | None) -> str:
     """`name=content`, `=content`, `content` or `name@file`, as --data-urlencode reads them."""
     name, mark, content = value.partition("=" if "=" in value else "@")
     if not mark:
-        name, content = "", value
+        content = value
+        name = ""
     elif mark == "@":
         content = _from_file("--data-urlencode", content, stdin)
-    return (f"{name}=" if name else "") + quote_plus(content, safe="\x00\x01")
+    encoded = quote_plus(content, safe="\x00\x01")
+    return f"{name}={encoded}" if name else encoded
 
 
 def _cookie(value: str) -> str:
     if "=" not in value and not VARIABLE.fullmatch(value):
         raise Unsupported(
-            "-b (--cookie) with a file is not supported: an import reads no file. Paste the cookies."
+            "-b (--cookie) with a file is not supported: an import reads no file. "
+            "Paste the cookies."
         )
     return value
 
@@ -149,24 +157,25 @@ def _set_headers(request: CurlRequest, lines: list[str], implied: dict[str, str]
         name, colon, value = (part.strip() for part in line.partition(":"))
         if VARIABLE.search(name):
             raise Unsupported(
-                'A shell variable in a header\'s name is not supported. Write it as -H "Name: $VALUE".'
+                "A shell variable in a header's name is not supported. "
+                'Write it as -H "Name: $VALUE".'
             )
         if name and (colon or name.endswith(";")):
-            values = given.setdefault(
-                name.rstrip(";").lower(), (header_name(name.rstrip(";")), [])
-            )[1]
-            values += [value] if value or not colon else []
+            name = name.rstrip(";")
+            _, values = given.setdefault(name.lower(), (header_name(name), []))
+            if value or not colon:
+                values.append(value)
         elif name:
             request.notices.append("A header without a colon was left out, as curl leaves it out.")
     for name, value in implied.items():
         if value:
             given.setdefault(name.lower(), (name, [value]))
     for key, (name, values) in given.items():
+        is_always_sent = key in ("accept", "user-agent") or (key == "content-type" and request.body)
         if values and key not in _TRANSFER_HEADERS:
-            request.headers[name] = ("; " if key == "cookie" else ", ").join(dict.fromkeys(values))
-        elif not values and (
-            key in ("accept", "user-agent") or (key == "content-type" and request.body)
-        ):
+            separator = "; " if key == "cookie" else ", "
+            request.headers[name] = separator.join(dict.fromkeys(values))
+        elif not values and is_always_sent:
             request.notices.append(
                 f"The command takes away {name}, which is not supported: livectx sends its own."
             )

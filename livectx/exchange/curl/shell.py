@@ -1,7 +1,7 @@
-"""The words of each curl command in a text, as a POSIX shell, cmd or PowerShell would split them. Nothing is run."""
+"""The words of each curl command in a text, as a POSIX shell, cmd or PowerShell splits them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from livectx.definition.keys import is_credential
@@ -21,17 +21,21 @@ _START = re.compile(
 )
 _ANY_CURL = re.compile(rf"(?:^(?:[A-Za-z_]\w*+=\S++[ ]++)++|{_LEAD}){_CURL}", re.MULTILINE)
 
-# Between words: spaces, a continued line, a comment, a redirection, and a line of options whose backslash was lost.
+# What can stand between two words.
 _GAP = re.compile(
-    r"(?:[^\S\n]|[\u200b\ufeff]|[\\`][^\S\n]*+\n(?:[^\S\n]*+\n(?=\s*+-))*+(?:>>? )?|\\(?=\s|\Z)|#.*|`#[^`\n]*`"
-    r"|\n\s*+(?=--?[A-Za-z])|[0-9&]?>>?(?:&[0-9]|[^\S\n]*+[^\s;|&]+))*+"
+    r"(?:[^\S\n]|[\u200b\ufeff]"  # spaces
+    r"|[\\`][^\S\n]*+\n(?:[^\S\n]*+\n(?=\s*+-))*+(?:>>? )?|\\(?=\s|\Z)"  # a continued line
+    r"|#.*|`#[^`\n]*`"  # a comment
+    r"|\n\s*+(?=--?[A-Za-z])"  # a line of options whose backslash was lost
+    r"|[0-9&]?>>?(?:&[0-9]|[^\S\n]*+[^\s;|&]+))*+"  # a redirection
 )
 _END = re.compile(r"\n|\Z|\||&&|&(?=\s|\Z)|;(?=\s|\Z|curl)|`+[^\S\n]*+(?:\Z|\n)")
 _HEREDOC = re.compile(r"""<<-?[ ]*(['"]?)(\w+)\1""")
 _BARE = r"(?P<bare>[^\s'\"‘“\\$`;&|]++|[$;&‘“\\])"
 _CURLY = r"""‘(?P<curly>[^’']*+)[’']|“(?P<curly2>[^”"]*+)[”"]"""
 _POSIX = re.compile(
-    r"""'(?P<single>[^']*+)'|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'|\$?"(?P<double>(?:[^"\\]|\\.)*+)"|\\\n|\\(?P<escaped>.)"""
+    r"""'(?P<single>[^']*+)'|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'"""
+    r"""|\$?"(?P<double>(?:[^"\\]|\\.)*+)"|\\\n|\\(?P<escaped>.)"""
     rf"|(?P<expansion>\$\w+|\$\{{[^}}]*\}}|\$\(|`)|{_CURLY}|{_BARE}",
     re.DOTALL,
 )
@@ -54,7 +58,7 @@ _ANSI = re.compile(
     r"\\(?:x([0-9A-Fa-f]{1,2})|([0-7]{1,3})|u([0-9A-Fa-f]{1,4})|U([0-9A-Fa-f]{1,8})|(.))", re.DOTALL
 )
 _LETTERS = dict(zip("abefnrtv\\'\"?", "\a\b\x1b\f\n\r\t\v\\'\"?", strict=True))
-# A percent-encoded URL is full of %XX%, so a name that starts like one needs an underscore to count.
+# A percent-encoded URL is full of %XX%, so a name that starts like one needs an underscore.
 _CMD_VARIABLE = r"%(?P<name>(?![0-9A-Fa-f]{2})[A-Za-z_]\w+|[A-Z]{3,}_[A-Z0-9_]+)%"
 _CMD = re.compile(
     rf"\^[ \t]*\n(?P<newline>\n)?|\^(?P<escaped>.)|{_CMD_VARIABLE}|\n\s*+(?=-)|&&|&(?=\s)|.",
@@ -65,7 +69,10 @@ _ARGUMENT = re.compile(
 )
 
 _UNCLOSED = "A quote in the command is never closed. Check that all of it was copied."
-_RUNS = "$(…), `…` and ${…} with operators are not supported: an import runs nothing. Put a value or a $VARIABLE there."
+_RUNS = (
+    "$(…), `…` and ${…} with operators are not supported: an import runs nothing. "
+    "Put a value or a $VARIABLE there."
+)
 
 
 @dataclass
@@ -88,10 +95,11 @@ def commands(text: str) -> Iterator[Command]:
     """Whatever stands between the commands, such as prose or their output, is passed over."""
     text = re.sub(r"\r\n?", "\n", text).replace("\x00", "")
     starts = list(_START.finditer(text))
-    commented = [start for start in starts if start["curl"] and start[0].lstrip().startswith("#")]
-    if len(commented) < sum(bool(start["curl"]) for start in starts):  # else the # is root's prompt
-        starts = [start for start in starts if not start[0].lstrip().startswith("#")]
-    reader, position = _Reader(text), 0
+    uncommented = [start for start in starts if not start[0].lstrip().startswith("#")]
+    if any(start["curl"] for start in uncommented):  # else the # is root's prompt
+        starts = uncommented
+    reader = _Reader(text)
+    position = 0
     for start in starts:
         if start.end() < position:
             continue
@@ -112,114 +120,130 @@ def _dialect(text: str) -> str:
     if re.search(r"\s`[ \t]*\n|(?i:\$env:)|^PS[^>\n]*>", unquoted):
         return "powershell"
     names = re.findall(_CMD_VARIABLE, unquoted)
-    if re.search(r'\s\^"|\^[ \t]*\n|\^\\\^"|"\{""\w|^[A-Za-z]:\\', unquoted) or any(
-        map(is_credential, names)
-    ):
+    has_cmd_quoting = re.search(r'\s\^"|\^[ \t]*\n|\^\\\^"|"\{""\w|^[A-Za-z]:\\', unquoted)
+    if has_cmd_quoting or any(map(is_credential, names)):
         return "cmd"
     return "powershell" if re.search(r"""curl\.exe.*\s'\{\s*\\\"""", text) else "posix"
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self._text, self._dialect = text, _dialect(text)
+        self._text = text
+        self._dialect = _dialect(text)
         self._values: dict[str, str] = {}
         self.keys: dict[str, str] = {}
 
     def assign(self, command: Command) -> bool:
-        """Take in a line such as `export TOKEN=abc`. True if a curl command follows on it, which `command` then is."""
-        while command.words and (found := re.fullmatch(r"(\w+)=(.*)", command.words[0], re.DOTALL)):
-            if not is_credential(found[1]) and not is_credential(found[1], found[2]):
-                self._values[found[1]] = found[2]
-            elif found[2].strip() and not VARIABLE.search(found[2]):
-                self.keys[secret_name(found[1])] = found[2]
-            del command.words[0]
+        """Take in a line such as `export TOKEN=abc`.
+
+        True if a curl command follows on that line. `command` is then that command.
+        """
+        while command.words and re.match(r"\w+=", command.words[0]):
+            name, _, value = command.words.pop(0).partition("=")
+            if not (is_credential(name) or is_credential(name, value)):
+                self._values[name] = value
+            elif value.strip() and not VARIABLE.search(value):
+                self.keys[secret_name(name)] = value
         return bool(command.words) and command.words.pop(0) == "curl"
 
     def read(self, command: Command, position: int, *, inline: bool) -> int:
-        """Fill `command` from here on, and give the position of its end. `inline`: it stands in Markdown's ticks."""
+        """Fill `command` from here on, and give the position of its end.
+
+        An `inline` command stands between Markdown's backticks.
+        """
         if self._dialect == "cmd":
             return self._read_cmd(command, position)
-        text = (
-            self._text[: self._text.rfind("`")]
-            if inline and "`" in self._text[position:]
-            else self._text
-        )
+        text = self._text
+        if inline and "`" in text[position:]:
+            text = text[: text.rfind("`")]
         heredoc = None
-        while True:
-            position = _skip(_GAP, text, position)
-            if _END.match(text, position):
-                break
-            if found := _HEREDOC.match(text, position):
-                heredoc, position = found, found.end()
+        position = _skip(_GAP, text, position)
+        while not _END.match(text, position):
+            redirection = _HEREDOC.match(text, position)
+            if redirection:
+                heredoc = redirection
+                position = redirection.end()
             else:
                 word, position = self._word(text, position)
                 command.words.append(word)
+            position = _skip(_GAP, text, position)
         command.piped = text.startswith("|", position)
-        if heredoc:
-            if not (
-                lines := re.compile(rf".*\n((?s:.*?))^\s*{heredoc[2]}$", re.MULTILINE).match(
-                    text, position
-                )
-            ):
-                raise Unsupported(
-                    f"The text after <<{heredoc[2]} has no line {heredoc[2]} to end it."
-                )
-            command.stdin = (
-                lines[1] if heredoc[1] else self._expand(lines[1].replace('\\"', '\\\\"'))
-            )
-            position = lines.end()
-        return position
+        if not heredoc:
+            return position
+        quote, end = heredoc.groups()
+        lines = re.compile(rf".*\n((?s:.*?))^\s*{end}$", re.MULTILINE).match(text, position)
+        if not lines:
+            raise Unsupported(f"The text after <<{end} has no line {end} to end it.")
+        command.stdin = lines[1] if quote else self._expand(lines[1].replace('\\"', '\\\\"'))
+        return lines.end()
 
     def _word(self, text: str, position: int) -> tuple[str, int]:
         is_posix = self._dialect == "posix"
+        pattern = _POSIX if is_posix else _POWERSHELL
         pieces = []
         while not _END.match(text, position) and not text[position].isspace():
-            if not (found := (_POSIX if is_posix else _POWERSHELL).match(text, position)):
+            found = pattern.match(text, position)
+            if not found:
                 raise Unsupported(_UNCLOSED)
-            position, kind = found.end(), found.lastgroup
-            readers: dict[str, Callable[[str], str]] = {
-                "single": str if is_posix else lambda piece: piece.replace("''", "'"),
-                "ansi": _ansi,
-                **dict.fromkeys(("double", "curly2", "expansion"), self._expand),
-            }
-            pieces.append(readers.get(kind, str)(found[kind]) if kind else "")
+            position = found.end()
+            if found.lastgroup:
+                pieces.append(self._unquoted(found.lastgroup, found[found.lastgroup]))
         word = "".join(pieces)
-        # Windows PowerShell hands \" on to a program as a plain quote, so JSON is written for it like that.
-        return word if is_posix or re.search(r'(?<!\\)"', word) else re.sub(
-            r'\\(\\(?=\\*")|")', r"\1", word
-        ), position
+        if not is_posix and not re.search(r'(?<!\\)"', word):
+            # Windows PowerShell hands \" on to a program as a plain quote.
+            word = re.sub(r'\\(\\(?=\\*")|")', r"\1", word)
+        return word, position
+
+    def _unquoted(self, quoting: str, piece: str) -> str:
+        if quoting == "single" and self._dialect != "posix":
+            return piece.replace("''", "'")
+        if quoting == "ansi":
+            return _ansi(piece)
+        if quoting in ("double", "curly2", "expansion"):
+            return self._expand(piece)
+        return piece
 
     def _expand(self, text: str) -> str:
-        def expanded(found: re.Match[str]) -> str:
-            parts = found.groupdict()
-            if parts["run"]:
-                raise Unsupported(_RUNS)
-            if name := parts["name"] or parts["braced"]:
-                has_fallback = parts.get("fallback") and "?" not in found[0] and not is_credential(name)
-                return self._values.get(name, parts["fallback"] if has_fallback else _mark(name))
-            if ticked := parts.get("ticked"):
-                return _LETTERS.get(ticked, ticked)
-            return parts["escaped"] or ""
+        pattern = _IN_POSIX if self._dialect == "posix" else _IN_POWERSHELL
+        return pattern.sub(self._expanded, text)
 
-        return (_IN_POSIX if self._dialect == "posix" else _IN_POWERSHELL).sub(expanded, text)
+    def _expanded(self, found: re.Match[str]) -> str:
+        parts = found.groupdict("")
+        if parts["run"]:
+            raise Unsupported(_RUNS)
+        name = parts["name"] or parts["braced"]
+        if not name:
+            ticked = parts.get("ticked", "")
+            return _LETTERS.get(ticked, ticked) or parts["escaped"]
+        if name in self._values:
+            return self._values[name]
+        if parts.get("fallback") and "?" not in found[0] and not is_credential(name):
+            return parts["fallback"]
+        return _mark(name)
 
     def _read_cmd(self, command: Command, position: int) -> int:
         """cmd takes out the carets, and then the program splits what is left."""
-        text, pieces, quoted = self._text, [], False
-        always_escapes = '^\\^"' in text  # some browsers put carets inside plain quotes too
-        while found := _CMD.match(text, position):
+        pieces = []
+        quoted = False
+        always_escapes = '^\\^"' in self._text  # some browsers put carets inside plain quotes too
+        while True:
+            found = _CMD.match(self._text, position)
+            if not found:
+                break
             piece = found[0]
             if piece == "\n" or (not quoted and piece in ("|", "&", "&&", ">")):
                 command.piped = piece == "|"
                 break
             position = found.end()
-            if found["name"]:
+            if piece == '"':
+                quoted = not quoted
+            elif found["name"]:
                 piece = _mark(found["name"])
             elif found["escaped"] and quoted and not always_escapes:
-                piece, position = "^", found.start() + 1
+                piece = "^"
+                position = found.start() + 1
             elif piece.startswith("^"):
                 piece = found["escaped"] or found["newline"] or ""
-            quoted ^= found[0] == '"'
             pieces.append(piece)
         command.words = _arguments("".join(pieces))
         return position
@@ -235,23 +259,23 @@ def _mark(name: str) -> str:
 
 
 def _arguments(line: str) -> list[str]:
-    """The rules of Microsoft's C runtime. Single quotes around a whole word are taken as they were meant."""
-    words: list[str] = []
+    """Split as Microsoft's C runtime does, but take single quotes around a word as quotes too."""
+    words = []
     word: list[str] = []
-    quoted, position = False, 0
-    while found := _ARGUMENT.match(line, position):
+    quoted = False
+    position = 0
+    while position < len(line):
+        found = _ARGUMENT.match(line, position)
+        assert found is not None  # its last choice is any character
         position = found.end()
         if found["quotes"]:
-            half, odd = divmod(len(found["slashes"]), 2)
-            word.append("\\" * half + '"' * odd)
-            left = len(found["quotes"]) - odd
-            while left:
-                doubled = quoted and left > 1
-                word.append('"' * doubled)
-                quoted, left = quoted == doubled, left - 1 - doubled
+            text, quoted = _after_quotes(len(found["slashes"]), len(found["quotes"]), quoted)
+            word.append(text)
+        elif found["single"] is not None and quoted:
+            word.append("'")
+            position = found.start() + 1
         elif found["single"] is not None:
-            word.append("'" if quoted else found["single"])
-            position = found.start() + 1 if quoted else position
+            word.append(found["single"])
         elif quoted or not found[0].isspace():
             word.append(found[0])
         elif word:
@@ -259,17 +283,38 @@ def _arguments(line: str) -> list[str]:
             word = []
     if quoted:
         raise Unsupported(_UNCLOSED)
-    return [*words, "".join(word)] if word else words
+    if word:
+        words.append("".join(word))
+    return words
+
+
+def _after_quotes(slashes: int, quotes: int, quoted: bool) -> tuple[str, bool]:
+    """The text that backslashes and then quotes stand for, and whether a quote is open after it."""
+    text = "\\" * (slashes // 2)
+    if slashes % 2:
+        text += '"'
+        quotes -= 1
+    while quotes:
+        if quoted and quotes > 1:
+            text += '"'
+            quotes -= 2
+        else:
+            quoted = not quoted
+            quotes -= 1
+    return text, quoted
 
 
 def _ansi(text: str) -> str:
-    """The inside of `$'…'`, where `\\xNN` is a byte and browsers write an emoji as two `\\uNNNN`."""
+    """The inside of `$'…'`, where `\\xNN` is a byte and an emoji may be two `\\uNNNN`."""
 
     def character(found: re.Match[str]) -> str:
-        if found[5]:
-            return _LETTERS.get(found[5], found[0])
-        code = int(found[2], 8) % 256 if found[2] else int(found[1] or found[3] or found[4], 16)
-        return chr(code) if found[3] or found[4] or code < 128 else f"\x00{code:02x}"
+        hexadecimal, octal, short_code, long_code, letter = found.groups()
+        if letter:
+            return _LETTERS.get(letter, found[0])
+        if short_code or long_code:
+            return chr(int(short_code or long_code, 16))
+        byte = int(octal, 8) % 256 if octal else int(hexadecimal, 16)
+        return chr(byte) if byte < 128 else f"\x00{byte:02x}"
 
     def from_bytes(found: re.Match[str]) -> str:
         return bytes.fromhex(found[0].replace("\x00", "")).decode()

@@ -1,4 +1,4 @@
-"""What the tabs of the Import panel share: the questions before an import, and inputs that can be emptied."""
+"""What the Import panel's tabs share: the questions before an import, and emptying inputs."""
 
 import streamlit as st
 
@@ -20,7 +20,7 @@ def clear_inputs(tab: str) -> None:
 
 
 def secrets_allowed(review: Review, tab: str) -> bool:
-    """True if no secret of the workspace is used, or the person has agreed to exactly these uses."""
+    """True if none of the secrets held is used, or the person agreed to exactly these uses."""
     if not review.exposures:
         return True
     lines = "\n".join(f"- {plain(str(exposure))}" for exposure in review.exposures)
@@ -36,17 +36,14 @@ def save_button(ws: Workspace, contexts: list[Context], tab: str) -> list[Contex
         more = f" and {len(review.taken) - _SHOWN:,} more" if review.taken[_SHOWN:] else ""
         question = f"You already have {', '.join(map(plain, review.taken[:_SHOWN]))}{more}."
         key = f"{input_key(tab)}-taken-{hash(tuple(review.taken))}"
-        overwrite = (
-            st.radio(question, ["Keep both", "Replace mine"], horizontal=True, key=key)
-            == "Replace mine"
-        )
+        choice = st.radio(question, ["Keep both", "Replace mine"], horizontal=True, key=key)
+        overwrite = choice == "Replace mine"
     allowed = secrets_allowed(review, tab)
     if review.missing:
         st.caption(f"Secrets to enter after the import: {plain(', '.join(review.missing))}.")
     label = f"Import {len(contexts):,} context{'' if len(contexts) == 1 else 's'}"
-    if not st.button(
-        label, type="primary", disabled=not (contexts and allowed), key=f"import-{tab}-save"
-    ):
+    is_ready = bool(contexts) and allowed
+    if not st.button(label, type="primary", disabled=not is_ready, key=f"import-{tab}-save"):
         return []
     with st.spinner("Saving…"):
         named = contexts if overwrite else ws.exchange.with_free_names(contexts)

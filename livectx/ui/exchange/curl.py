@@ -16,7 +16,8 @@ _EXAMPLE = "curl 'https://api.example.com/search?q=tea' \\\n  -H \"Authorization
 
 
 def curl_tab(ws: Workspace, on_draft: Callable[[Context], None]) -> None:
-    if waiting := st.session_state.get(_WAITING):
+    waiting = st.session_state.get(_WAITING)
+    if waiting:
         _look_over(ws, waiting, on_draft)
         return
     with st.form("import-curl", border=False):
@@ -28,35 +29,33 @@ def curl_tab(ws: Workspace, on_draft: Callable[[Context], None]) -> None:
             persist_state="session",
         )
         st.caption(
-            "From API docs or a browser's Copy as cURL, for any shell. Nothing is run, and keys become secrets."
+            "From API docs or a browser's Copy as cURL, for any shell. "
+            "Nothing is run, and keys become secrets."
         )
         if not st.form_submit_button("Open in the editor", type="primary"):
             return
     offer = ws.exchange.read(text)
     if offer.kind != "curl":
-        raise UsageError(
-            f"This is not a curl command. Use the {offer.kind.replace('openapi', 'OpenAPI')} tab for it."
-        )
+        tab = offer.kind.replace("openapi", "OpenAPI")
+        raise UsageError(f"This is not a curl command. Use the {tab} tab for it.")
     if not offer.contexts:
         raise UsageError(offer.items[0].reason)
     clear_inputs("curl")
-    if (
-        len(offer.items) == 1
-        and not offer.items[0].notices
-        and not ws.exchange.review(offer.contexts).exposures
-    ):
+    is_plain = len(offer.items) == 1 and not offer.items[0].notices
+    if is_plain and not ws.exchange.review(offer.contexts).exposures:
         on_draft(ws.exchange.with_free_names(offer.contexts)[0])
     st.session_state[_WAITING] = offer.items
     st.rerun()
 
 
 def _look_over(ws: Workspace, items: list[Item], on_draft: Callable[[Context], None]) -> None:
-    """For several commands, or one that needs a word before it opens."""
+    """For several commands, or one that has a notice or uses a stored secret."""
     item = items[0]
     if items[1:]:
         names = {item.name: item for item in items}
         item = names[st.selectbox(f"{len(items):,} commands were found. Choose one", names)]
-    context, allowed = item.context, False
+    context = item.context
+    allowed = False
     if context:
         st.code(f"{context.method} {context.url[:1000]}", language=None, wrap_lines=True)
         for notice in item.notices:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from livectx.definition import Context
+from livectx.exchange.gallery import Entry
 from livectx.ui.exchange.confirm import clear_inputs, input_key, save_button
 from livectx.ui.exchange.curl import curl_tab
 from livectx.ui.exchange.openapi import openapi_tab
@@ -34,40 +35,40 @@ def _files_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> N
     )
     if not uploads:
         return
-    contexts = ws.exchange.read_files(
-        (upload.name, upload.getvalue()) for upload in uploads
-    ).contexts
+    files = [(upload.name, upload.getvalue()) for upload in uploads]
+    contexts = ws.exchange.read_files(files).contexts
     with st.container(border=True, gap="xsmall"):
         for context in contexts[:20]:
-            st.markdown(
-                f"**{plain(context.name)}** &nbsp; :gray[{context.method} {plain(context.url[:120])}]"
-            )
+            request = f"{context.method} {plain(context.url[:120])}"
+            st.markdown(f"**{plain(context.name)}** &nbsp; :gray[{request}]")
         if contexts[20:]:
             st.caption(f"And {len(contexts) - 20:,} more.")
-    if saved := save_button(ws, contexts, "files"):
+    saved = save_button(ws, contexts, "files")
+    if saved:
         clear_inputs("files")
         on_imported(saved)
 
 
 def _gallery_tab(ws: Workspace, on_draft: Callable[[Context], None]) -> None:
     st.caption(
-        "Public APIs that need no key. One opens as a draft, and nothing is called until you test it."
+        "Public APIs that need no key. "
+        "One opens as a draft, and nothing is called until you test it."
     )
     entries = ws.exchange.gallery()
     for start in range(0, len(entries), 2):
         for column, entry in zip(st.columns(2), entries[start : start + 2], strict=False):
             with column.container(border=True, height="stretch", gap="xsmall"):
-                st.markdown(
-                    f"**{plain(entry.context.name)}** &nbsp; :gray-badge[{entry.context.mode.title()}]"
-                )
-                st.caption(plain(entry.about))
-                with st.container(horizontal=True, vertical_alignment="bottom", height="stretch"):
-                    opened = st.button("Open as a draft", key=f"gallery-{entry.id}")
-                    st.link_button(
-                        "Docs and terms",
-                        entry.docs,
-                        type="tertiary",
-                        key=f"gallery-docs-{entry.id}",
-                    )
+                opened = _card(entry)
             if opened:
                 on_draft(ws.exchange.with_free_names([entry.context])[0])
+
+
+def _card(entry: Entry) -> bool:
+    """True when it is opened."""
+    context = entry.context
+    st.markdown(f"**{plain(context.name)}** &nbsp; :gray-badge[{context.mode.title()}]")
+    st.caption(plain(entry.about))
+    with st.container(horizontal=True, vertical_alignment="bottom", height="stretch"):
+        opened = st.button("Open as a draft", key=f"gallery-{entry.id}")
+        st.link_button("Docs and terms", entry.docs, type="tertiary", key=f"docs-{entry.id}")
+    return opened

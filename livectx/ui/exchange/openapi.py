@@ -34,9 +34,8 @@ def openapi_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> 
         _choose_document(ws)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{plain(opened.offer.title or 'Untitled API')}** &nbsp; :gray[{_counted(opened.offer.items)}]"
-        )
+        title = plain(opened.offer.title or "Untitled API")
+        st.markdown(f"**{title}** &nbsp; :gray[{_counted(opened.offer.items)}]")
         st.space("stretch")
         st.button("Another document", type="tertiary", icon=":material/close:", on_click=_close)
     _choose_address(ws, opened)
@@ -46,7 +45,8 @@ def openapi_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> 
     ticked = [item for item in opened.offer.items if item.context and item.id in opened.ticked]
     for notice in list(dict.fromkeys(notice for item in ticked for notice in item.notices))[:5]:
         st.caption(plain(notice))
-    if saved := save_button(ws, [item.context for item in ticked if item.context], "openapi"):
+    saved = save_button(ws, [item.context for item in ticked if item.context], "openapi")
+    if saved:
         _close()
         on_imported(saved)
 
@@ -76,9 +76,11 @@ def _choose_document(ws: Workspace) -> None:
     if not (fetch or upload):
         return
     with st.spinner("Reading the document…"):
-        data, address = (
-            (upload.getvalue(), "") if upload and not fetch else ws.exchange.download(url)
-        )
+        if upload and not fetch:
+            data = upload.getvalue()
+            address = ""
+        else:
+            data, address = ws.exchange.download(url)
         offer = ws.exchange.read(data, address=address)
     if offer.kind != "openapi":
         raise UsageError(f"This is not an OpenAPI document. Use the {offer.kind} tab for it.")
@@ -88,12 +90,11 @@ def _choose_document(ws: Workspace) -> None:
 
 def _choose_address(ws: Workspace, opened: _Opened) -> None:
     servers = opened.offer.servers
+    about = f"Leave it empty to use the document's own: {plain(', '.join(servers[:6]))}"
     base_url = st.text_input(
         "Base URL",
         placeholder=servers[0] if servers else "https://api.example.com",
-        help=f"Leave it empty to use the document's own: {plain(', '.join(servers[:6]))}"
-        if servers
-        else None,
+        help=about if servers else None,
         key=f"{input_key('openapi')}-base",
         persist_state="session",
     ).strip()
@@ -120,17 +121,16 @@ def _operations(opened: _Opened) -> None:
             key=f"{key}-search",
         )
         found = opened.offer.search(query)
-        usable, skipped = (
-            [item for item in found if item.context],
-            [item for item in found if not item.context],
-        )
+        usable = [item for item in found if item.context]
+        skipped = [item for item in found if not item.context]
         ids = [item.id for item in usable]
         st.button(
             f"Tick all {len(ids):,}", disabled=not ids, on_click=opened.ticked.update, args=(ids,)
         )
         st.button("Untick all", disabled=not opened.ticked, on_click=opened.ticked.clear)
     with st.container(border=True, gap="xsmall"):
-        rows, pages = st.container(gap="xsmall"), math.ceil(len(usable) / _PAGE)
+        rows = st.container(gap="xsmall")
+        pages = math.ceil(len(usable) / _PAGE)
         page = st.pagination(pages, key=f"{key}-page-{query}-{pages}") if pages > 1 else 1
         with rows:
             for item in usable[(page - 1) * _PAGE : page * _PAGE]:
@@ -150,12 +150,15 @@ def _operations(opened: _Opened) -> None:
 
 def _row(opened: _Opened, item: Item, key: str) -> None:
     def keep() -> None:
-        (opened.ticked.add if st.session_state[key] else opened.ticked.discard)(item.id)
+        if st.session_state[key]:
+            opened.ticked.add(item.id)
+        else:
+            opened.ticked.discard(item.id)
 
     st.session_state[key] = item.id in opened.ticked
-    notes = (
-        plain(item.context.notes) if item.context and item.route not in item.context.notes else None
-    )
+    notes = None
+    if item.context and item.route not in item.context.notes:
+        notes = plain(item.context.notes)
     st.checkbox(
         f"{plain(item.name)} &nbsp; :gray[{plain(item.route)}]", key=key, on_change=keep, help=notes
     )
