@@ -52,9 +52,11 @@ def tables(workspace):
 def test_several_contexts_import_back_unchanged_and_without_their_secrets(cli, ws, other):
     ws.add(**FULL)
     text = cli("export", *(context.name for context in ws.contexts())).stdout
-    assert (KEY in text, "_PASSWORD}" in text) == (False, True)
+    assert KEY not in text
+    assert "_PASSWORD}" in text
     other.exchange.add(other.exchange.read(text).contexts)
-    assert (tables(other), other.secrets.sources()) == (tables(ws), {})
+    assert tables(other) == tables(ws)
+    assert other.secrets.sources() == {}
 
 
 def test_a_folder_of_files_imports_back_and_is_not_overwritten_unasked(ws, other, tmp_path):

@@ -37,19 +37,19 @@ def test_operations_are_listed_then_chosen(cli, ws, spec):
     base = ("--base-url", "https://a.example")
     assert "listThings  GET /things" in cli("import", spec, *base).stdout
     unplaced = cli("import", spec, "--all")
-    assert (unplaced.returncode, "--base-url" in unplaced.stderr) == (2, True)
+    assert unplaced.returncode == 2
+    assert "--base-url" in unplaced.stderr
     refused = cli("import", spec, *base, "--operation", "listThings", "wipe", "--json")
-    assert (refused.returncode, refused.json["imported"]) == (2, [])
+    assert refused.returncode == 2
+    assert refused.json["imported"] == []
     assert "DELETE" in refused.json["skipped"][0]["reason"]
     assert files(ws.path) == before
 
     done = cli("import", spec, *base, "--operation", "listThings", "GET /ping", "--json")
     assert done.json["imported"] == ["List things", "Get ping"]
     done = cli("import", spec, *base, "--all", "--replace", "--json")
-    assert (len(done.json["imported"]), [item["name"] for item in done.json["skipped"]]) == (
-        3,
-        ["Wipe"],
-    )
+    assert len(done.json["imported"]) == 3
+    assert [item["name"] for item in done.json["skipped"]] == ["Wipe"]
     assert ws.get("Add thing").url == "https://a.example/v1/things"
 
 
@@ -58,16 +58,20 @@ def test_a_taken_name_is_overwritten_only_with_replace_and_keeps_its_history(cli
     before = files(ws.path)
     command = f"curl https://a.example/w -H 'X-Api-Key: {KEY}'"
     refused = cli("import", "-", "--name", "CITY weather", "--json", input=command)
-    assert (refused.returncode, refused.json["skipped"][0]["name"]) == (2, "CITY weather")
+    assert refused.returncode == 2
+    assert refused.json["skipped"][0]["name"] == "CITY weather"
     assert files(ws.path) == before
     done = cli("import", "-", "--name", "CITY weather", "--replace", input=command)
-    assert (done.returncode, KEY in done.stdout + done.stderr) == (0, False)
-    assert (ws.get("City weather").url, len(ws.log("City weather"))) == ("https://a.example/w", 1)
+    assert done.returncode == 0
+    assert KEY not in done.stdout + done.stderr
+    assert ws.get("City weather").url == "https://a.example/w"
+    assert len(ws.log("City weather")) == 1
 
 
 def test_an_unsupported_command_is_a_usage_error(cli):
     done = cli("import", "-", "--json", input="curl -X DELETE https://a.example")
-    assert (done.returncode, done.json["imported"]) == (2, [])
+    assert done.returncode == 2
+    assert done.json["imported"] == []
     assert "-X DELETE" in done.json["error"]
 
 
@@ -75,7 +79,8 @@ def test_a_secret_that_is_held_needs_a_yes(cli, ws):
     ws.secrets.set("WORK_KEY", KEY)
     before = files(ws.path)
     refused = cli("import", "-", input=SHARED)
-    assert (refused.returncode, files(ws.path)) == (2, before)
+    assert refused.returncode == 2
+    assert files(ws.path) == before
     assert "WORK_KEY would be sent to https://api.other.example" in refused.stderr
     assert cli("import", "-", "--allow-secrets", input=SHARED).returncode == 0
 
@@ -90,7 +95,8 @@ def test_on_a_terminal_the_person_is_asked(ws, tmp_path, answer, status):
     command = [sys.executable, "-m", "livectx", "import", tmp_path / "s.toml"]
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=120)
     os.close(keyboard), os.close(terminal)
-    assert (done.returncode, "api.other.example" in done.stderr) == (status, True)
+    assert done.returncode == status
+    assert "api.other.example" in done.stderr
     assert any(context.name == "Shared" for context in ws.contexts()) == (status == 0)
 
 

@@ -132,12 +132,10 @@ def test_the_request_is_the_one_that_curl_sends(ws, api, command):
 )
 def test_however_it_was_copied_it_is_the_same_request(ws, api, text):
     seen = sent(ws, api, text)
-    assert (seen.method, seen.target, seen.headers["X-A"], seen.body) == (
-        "POST",
-        "/s?a=1",
-        "b c",
-        b'{"n":2}',
-    )
+    assert seen.method == "POST"
+    assert seen.target == "/s?a=1"
+    assert seen.headers["X-A"] == "b c"
+    assert seen.body == b'{"n":2}'
 
 
 def test_what_a_browser_escapes_for_cmd(ws, api):
@@ -146,12 +144,14 @@ def test_what_a_browser_escapes_for_cmd(ws, api):
         api,
         'curl ^"URL/s?q=^%^EC^%^84^%^9C^&r=%C3%A9t%C3%A9^" ^\n --data-raw ^"a^\n\nb ^^ ^| 100^%^"',
     )
-    assert (seen.query, seen.body) == ([("q", "서"), ("r", "été")], b"a\nb ^ | 100%")
+    assert seen.query == [("q", "서"), ("r", "été")]
+    assert seen.body == b"a\nb ^ | 100%"
 
 
 def test_an_emoji_as_a_browser_writes_it_and_an_unquoted_query(ws, api):
     seen = sent(ws, api, r"curl URL/s?a=1&b=2 --data-raw $'\ud83d\ude00'")
-    assert (seen.target, seen.body.decode()) == ("/s?a=1&b=2", "😀")
+    assert seen.target == "/s?a=1&b=2"
+    assert seen.body.decode() == "😀"
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,8 @@ def test_an_emoji_as_a_browser_writes_it_and_an_unquoted_query(ws, api):
 )
 def test_a_key_moves_to_the_secret_store(ws, home, option):
     context = imported(ws, f"curl https://api.example.com/v1/items {option.replace('KEY', KEY)}")
-    assert (context.name, KEY in dumps(context)) == ("Example items", False)
+    assert context.name == "Example items"
+    assert KEY not in dumps(context)
     assert [
         path.name
         for path in home.rglob("*")
@@ -293,12 +294,10 @@ def test_several_commands_and_what_is_said_of_them():
         "curl -m 5 https://a.example/x | jq ."
     )
     first, second, third = read_curl(text).items
-    assert (first.name, second.context, third.name, third.context.timeout_seconds) == (
-        "A",
-        None,
-        "A 2",
-        5,
-    )
+    assert first.name == "A"
+    assert second.context is None
+    assert third.name == "A 2"
+    assert third.context.timeout_seconds == 5
     assert "| was left out" in third.notices[0]
     assert (
         "is a key"
@@ -317,7 +316,8 @@ def test_any_quoted_body_is_kept_as_it_is(body):
     (item,) = read_curl(
         f"curl https://a.example -H 'Content-Type: text/plain' --data-raw {shlex.quote(body)}"
     ).items
-    assert (parse(item.context.body).skeleton, parse(item.context.body).holes) == (body, ())
+    assert parse(item.context.body).skeleton == body
+    assert parse(item.context.body).holes == ()
 
 
 @settings(max_examples=300)

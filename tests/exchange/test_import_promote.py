@@ -14,7 +14,8 @@ def labels(made):
 
 
 def promote_all(made):
-    while found := candidates(made):
+    while candidates(made):
+        found = candidates(made)
         assert len({candidate.key for candidate in found}) == len(found)
         made = promote(made, found[0])
     return made
@@ -48,7 +49,10 @@ def test_query_values_become_typed_variables_that_send_the_same_request(ws, api)
 
 
 def test_json_fields_at_any_depth(ws, api):
-    body = r'{"q":"say \"\{hi}\"","filter":{"q":"x","max":2.5,"tags":["a","b"]},"rows":[{"n":1},{"n":2}],"no":null}'
+    body = (
+        r'{"q":"say \"\{hi}\"","filter":{"q":"x","max":2.5,"tags":["a","b"]},'
+        '"rows":[{"n":1},{"n":2}],"no":null}'
+    )
     before = context(api.url, method="POST", body=body)
     assert labels(before) == [
         'q = say "{hi}"',

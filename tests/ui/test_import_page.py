@@ -40,11 +40,14 @@ def test_a_curl_command_becomes_a_draft_and_goes_into_use(importing, page, ws, a
     fill(page, "curl command", f"curl '{api.url}/search?q=tea' -H 'X-Api-Key: {KEY}'")
     click(page, "Open in the editor")
     click(page, "q = tea")
-    assert (api.seen, ws.secrets.sources()) == ([], {})
+    assert api.seen == []
+    assert ws.secrets.sources() == {}
     click(page, "Test Connection")
-    assert (api.seen[0].target, api.seen[0].headers["X-Api-Key"]) == ("/search?q=tea", KEY)
+    assert api.seen[0].target == "/search?q=tea"
+    assert api.seen[0].headers["X-Api-Key"] == KEY
     click(page, "Save")
-    assert (ws.get("Search").url, ws.secrets.get("API_KEY")) == (api.url + "/search?q={q}", KEY)
+    assert ws.get("Search").url == api.url + "/search?q={q}"
+    assert ws.secrets.get("API_KEY") == KEY
 
     click(page, "Use it")
     dialog = page.get_by_role("dialog")
@@ -85,7 +88,8 @@ def test_operations_are_searched_and_ticked(importing, page, ws, api):
     expect(page.get_by_text("Skipped: 1 operation")).to_be_visible()
     click(page, "Tick all 1")
     click(page, "Import 2 contexts")
-    assert (ws.get("Thing 3").url, len(ws.contexts())) == (f"{api.url}/v1/things/3", 6)
+    assert ws.get("Thing 3").url == f"{api.url}/v1/things/3"
+    assert len(ws.contexts()) == 6
 
     api.answer(document({"summary": "Fetched"}, server="/v2"))
     click(page, "Import")
