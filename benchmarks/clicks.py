@@ -28,7 +28,7 @@ def fill_workspace(home: Path, url: str) -> str:
                 f'name = "Filler {number}"\nurl = "{url}/items/2000"'
             )
         ws.add(name="A large one", url=f"{url}/items/1000000")
-        ws.chat.choose(ModelChoice("compatible", "scripted", model.url))
+        ws.models.choose(ModelChoice("compatible", "scripted", model.url))
         chat = ws.chat.new(ws.chat.setup(["Today's notices"]))
         for number in range(100):
             ws.chat.send(chat, f"What about report {number}?").wait()

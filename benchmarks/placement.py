@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from benchmarks.placement_questions import HELD_OUT, HELP, NOTICES, RATES, TUNING, WEATHER
 from livectx import Workspace
-from livectx.chat import prompt, turn
+from livectx.engine import prompt
 from livectx.store.chat_records import Part
 
 
@@ -40,18 +40,18 @@ def own_turn(head, history, data, question):
     return [*head, *history, *data, Part("assistant", "Push", "OK."), *question]
 
 
-# How the parts are arranged, and the providers whose model first chooses its calls without the data.
+# How the parts are arranged, and whether the model first chooses its calls without the data.
 PLACEMENTS = {
-    "In the user's message, after choosing calls without it": (prompt.arrange, turn.CHOOSE_FIRST),
-    "In the user's message": (prompt.arrange, set()),
-    "In the system prompt": (in_system, set()),
-    "As a finished tool exchange before the question": (exchange_before, set()),
-    "As a turn of its own before the question": (own_turn, set()),
+    "In the user's message, after choosing calls without it": (prompt.arrange, True),
+    "In the user's message": (prompt.arrange, False),
+    "In the system prompt": (in_system, False),
+    "As a finished tool exchange before the question": (exchange_before, False),
+    "As a turn of its own before the question": (own_turn, False),
 }
 
 
 def score(ws, questions):
-    """How many answers were right, and how many calls went to a Pull context that had nothing to say."""
+    """How many answers were right, and how many calls went to a Pull context for nothing."""
     right = needless = 0
     for question, context, fact in questions:
         reply = ws.chat.ask(question, [NOTICES, RATES, WEATHER, HELP])
@@ -69,15 +69,14 @@ def score(ws, questions):
 
 
 def main():
-    print(
-        f"| Push data stands | Right, of {len(TUNING)} | Right, of {len(HELD_OUT)} held out | Needless calls |"
-    )
+    scores = f"Right, of {len(TUNING)} | Right, of {len(HELD_OUT)} held out"
+    print(f"| Push data stands | {scores} | Needless calls |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home, Workspace(home) as ws:
         for name, (arrange, choose_first) in PLACEMENTS.items():
             with (
                 patch.object(prompt, "arrange", arrange),
-                patch.object(turn, "CHOOSE_FIRST", choose_first),
+                patch.object(type(ws.models.get()), "chooses_calls_first", choose_first),
             ):
                 (tuned, first), (held_out, second) = score(ws, TUNING), score(ws, HELD_OUT)
             print(f"| {name} | {tuned} | {held_out} | {first + second} |", flush=True)

@@ -1,4 +1,4 @@
-"""Model-labelled questions on the samples: what is asked, the context that knows, and what a right answer holds."""
+"""Model-labelled questions on the samples: each with the context that knows, and the fact."""
 
 NOTICES, RATES, WEATHER, HELP = "Today's notices", "Exchange rates", "City weather", "Help search"
 

@@ -50,7 +50,7 @@ def playground(page, url: str) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         with Workspace(home) as ws:
-            ws.chat.try_model(ws.chat.model)  # downloads it
+            ws.models.test(ws.models.current)  # downloads it
         with Dashboard(home) as site, chromium() as browser:
             for scene, height in ((chat, 700), (playground, 900)):
                 scene(new_page(browser, 1280, height), site.url)

@@ -339,11 +339,8 @@ class Workspace:
     @cached_property
     def costs(self) -> "Costs":
         from livectx.costs.service import Costs
-        from livectx.models.providers import is_ollama
 
-        return Costs(
-            self.store, lambda model: is_ollama(model) and self.chat.destination(model).hosted
-        )
+        return Costs(self.store, lambda model: self.models.get(model).destination().hosted)
 
     @cached_property
     def drafts(self) -> "Drafts":

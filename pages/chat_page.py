@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from livectx.ui.chat import frame, sidebar
+from livectx.ui.chat import browser, frame, sidebar
 from livectx.ui.chat.state import current_view
 from livectx.ui.chat.transcript import shown_turns, transcript
 from livectx.ui.session import workspace
@@ -12,7 +12,8 @@ view = current_view(ws)
 contexts = ws.contexts()
 run = ws.chat.running(view.chat.id)
 turns = shown_turns(view)
-frame.style(wide=bool(view.chat.setup.compare) or any(len(replies) > 1 for replies in turns))
+has_columns = any(len(replies) > 1 for replies in turns)
+browser.prepare(wide=has_columns or bool(view.chat.setup.compare))
 
 with st.sidebar:
     st.button("New chat", icon=":material/edit_square:", width="stretch", on_click=view.start_over)

@@ -16,7 +16,8 @@ from tests.model_server import ModelServer
 def model(ws):
     """A scripted model, chosen in Settings."""
     with ModelServer() as server:
-        ws.chat.choose(ModelChoice(provider="compatible", name="scripted", base_url=server.url))
+        ws.models.choose(ModelChoice(provider="compatible", name="scripted", base_url=server.url))
+        ws.models.get().declare(True)
         yield server
 
 
@@ -29,7 +30,7 @@ def hosted(ws):
             "remote_host": "https://ollama.com:443",
         }
         server.routes["/api/tags"] = {"models": []}
-        ws.chat.choose(ModelChoice(provider="ollama", name="big", base_url=server.origin))
+        ws.models.choose(ModelChoice(provider="ollama", name="big", base_url=server.origin))
         yield server
 
 

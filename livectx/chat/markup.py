@@ -1,9 +1,10 @@
-"""Replies as HTML, for the page and for exports. Whatever a person, an API or a model wrote stays text."""
+"""Replies as HTML, for the page and for exports. What a person, API or model wrote stays text."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
 from functools import lru_cache
 from html import escape
+from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
@@ -12,50 +13,16 @@ from markdown_it.utils import EnvType, OptionsDict
 
 from livectx import units
 from livectx.chat import wording
-from livectx.chat.wording import Card, Money
+from livectx.chat.wording import Card
 from livectx.shrink.tokens import well_formed
 from livectx.store.chat_records import Part, Reply
+from livectx.units import Money
 
-STYLE = """
-.lc { --line: color-mix(in srgb, currentColor 16%, transparent);
-  --wash: color-mix(in srgb, currentColor 5%, transparent);
-  --quiet: color-mix(in srgb, currentColor 68%, transparent);
-  display: grid; grid-template-columns: minmax(0, 1fr); gap: .6rem; overflow-wrap: anywhere; word-break: keep-all; }
-.lc pre { margin: 0; padding: .6rem .75rem; border-radius: .4rem; background: var(--wash); font-size: .8rem;
-  white-space: pre-wrap; max-height: 20rem; overflow: auto; }
-.lc pre code { padding: 0; background: none; color: inherit; font-size: inherit; white-space: inherit; }
-.lc-question { justify-self: end; max-width: 80%; padding: .55rem 1rem; border-radius: 1.1rem 1.1rem .3rem 1.1rem;
-  background: color-mix(in srgb, currentColor 8%, transparent); white-space: pre-wrap; }
-.lc-heading { font-weight: 600; font-size: .9rem; }
-.lc-answer { line-height: 1.6; overflow-x: auto; }
-.lc-answer > * { margin: 0 0 .6rem; }
-.lc-answer > :last-child { margin-bottom: 0; }
-.lc-answer :is(h1, h2, h3, h4, h5, h6) { font-size: 1.05rem; font-weight: 600; padding: 0; }
-.lc-answer :is(ul, ol) { padding-left: 1.5rem; }
-.lc-answer table { border-collapse: collapse; }
-.lc-answer :is(td, th) { border: 1px solid var(--line); padding: .25rem .6rem; }
-.lc-answer blockquote { border-left: 3px solid var(--line); padding-left: .75rem; }
-.lc-cards { display: grid; grid-template-columns: minmax(0, 1fr); gap: .35rem; }
-.lc-card { border: 1px solid var(--line); border-radius: .5rem; font-size: .85rem; }
-.lc-card > summary { display: flex; flex-wrap: wrap; align-items: baseline; gap: .15rem .5rem; padding: .4rem .7rem;
-  cursor: pointer; list-style: none; }
-.lc-card > summary:hover { background: var(--wash); }
-.lc-card > pre { margin: 0 .5rem .5rem; }
-.lc-facts { margin-left: auto; }
-.lc-note { flex-basis: 100%; }
-.lc-quiet { color: var(--quiet); font-size: .82rem; }
-.lc-tag { padding: 0 .45rem; border-radius: .6rem; font-size: .75rem; font-weight: 600; white-space: nowrap;
-  color: color-mix(in srgb, var(--tone, gray) 62%, currentColor);
-  background: color-mix(in srgb, var(--tone, gray) 16%, transparent); }
-.lc-notice { padding: .45rem .75rem; border-radius: .5rem; font-size: .875rem;
-  background: color-mix(in srgb, var(--tone) 14%, transparent); }
-.lc-live { --tone: #16a34a; } .lc-cached, .lc-push { --tone: #2563eb; } .lc-pull { --tone: #8b5cf6; }
-.lc-replayed, .lc-warning { --tone: #d97706; } .lc-failed, .lc-refused { --tone: #dc2626; }
-.lc-figures { display: grid; grid-template-columns: auto 1fr; gap: .1rem .9rem; padding-top: .5rem;
-  border-top: 1px solid var(--line); font-size: .85rem; }
-.lc-bar { flex-basis: 100%; height: 3px; border-radius: 2px; background: var(--wash); }
-.lc-bar > span { display: block; height: 100%; border-radius: 2px; background: var(--tone, gray); }
-"""
+STYLE = Path(__file__).with_name("replies.css").read_text("utf-8")
+
+_OPEN_CHARACTERS = 600
+_OPEN_PARTS = 30
+_ARGUMENTS_SHOWN = 300
 _ROLES = {
     "system": "System",
     "tool": "Tool",
@@ -67,7 +34,7 @@ _ROLES = {
 
 
 class _Renderer(RendererHTML):
-    """A link shows where it leads, and is not one to click: data can talk a model into writing any address."""
+    """A link shows its address and cannot be clicked: data can talk a model into writing any."""
 
     def link_open(
         self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
@@ -101,27 +68,21 @@ def question(text: str) -> str:
 
 
 def reply(shown: Reply, money: Money, zone: tzinfo | None, data_limit: int | None = None) -> str:
-    """The sources, the answer, what went wrong, and the figures. `data_limit` shortens each source's data."""
+    """The sources, the answer, what went wrong, and the figures.
+
+    `data_limit` is the most characters to show of each source's data.
+    """
     pieces = [_div("lc-heading", shown.heading)]
-    if cards := wording.cards(shown, money, zone):
-        pieces.append(
-            f'<div class="lc-cards">{"".join(_card(card, data_limit) for card in cards)}</div>'
-        )
+    cards = "".join(_card(card, data_limit) for card in wording.cards(shown, money, zone))
+    if cards:
+        pieces.append(f'<div class="lc-cards">{cards}</div>')
     if shown.answer:
         pieces.append(f'<div class="lc-answer" dir="auto">{answer(shown.answer)}</div>')
-    pieces += [_div("lc-notice lc-warning", notice) for notice in shown.notices]
+    pieces += [_div("lc-notice lc-warning", notice) for notice in wording.notices(shown)]
     pieces.append(_div("lc-notice lc-failed", shown.error or ""))
-    pieces.append(
-        _div("lc-quiet", "Stopped." if shown.state == "stopped" else wording.no_calls(shown))
-    )
-    if shown.state != "running" and shown.heading:
-        rows = (
-            _div("lc-quiet", name) + _div("", value)
-            for name, value in wording.figures(shown, money).items()
-        )
-        pieces.append(f'<div class="lc-figures">{"".join(rows)}</div>')
-    elif shown.state != "running":
-        pieces.append(_div("lc-quiet", wording.footer(shown, money)))
+    pieces.append(_div("lc-quiet", wording.remark(shown)))
+    if shown.state != "running":
+        pieces.append(_figures(shown, money))
     return f'<div class="lc lc-reply" data-state="{shown.state}">{"".join(pieces)}</div>'
 
 
@@ -130,30 +91,51 @@ def request(parts: Sequence[Part]) -> str:
     total = sum(part.tokens for part in parts) or 1
     rows = []
     for part in parts:
-        tone = "" if not part.context_id else "lc-push" if part.role == "user" else "lc-pull"
+        tone = ""
+        if part.context_id:
+            tone = "lc-push" if part.role == "user" else "lc-pull"
         text = f"{part.tool}({part.text})" if part.role == "call" else part.whole
+        is_short = len(text) < _OPEN_CHARACTERS and len(parts) < _OPEN_PARTS
         rows.append(
-            f'<details class="lc-card {tone}"{" open" if len(text) < 600 and len(parts) < 30 else ""}><summary>'
+            f'<details class="lc-card {tone}"{" open" if is_short else ""}><summary>'
             f'<span class="lc-tag">{_ROLES[part.role]}</span><b>{escape(part.source)}</b>'
-            f'<span class="lc-facts lc-quiet">{units.tokens(part.tokens)}</span>{_div("lc-note", part.cut, "span")}'
+            f"{_span('lc-facts lc-quiet', units.tokens(part.tokens))}{_span('lc-note', part.cut)}"
             f'<span class="lc-bar"><span style="width:{part.tokens / total:.1%}"></span></span>'
             f"</summary><pre>{escape(text)}</pre></details>"
         )
     return f'<div class="lc">{"".join(rows)}</div>'
 
 
+def _figures(shown: Reply, money: Money) -> str:
+    """A line, or a table where there is a column beside it to compare with."""
+    if not shown.heading:
+        return _div("lc-quiet", wording.footer(shown, money))
+    figures = wording.figures(shown, money)
+    rows = "".join(_div("lc-quiet", name) + _div("", value) for name, value in figures.items())
+    return f'<div class="lc-figures">{rows}</div>'
+
+
 def _card(card: Card, data_limit: int | None) -> str:
     data = card.data[:data_limit]
-    if len(data) < len(card.data):
-        data += f"\n… and {len(card.data) - len(data):,} more characters. What the model saw has the rest."
+    left_out = len(card.data) - len(data)
+    if left_out:
+        data += f"\n… and {left_out:,} more characters. What the model saw has the rest."
+    if card.mode == "Query":
+        arguments = _span("lc-code", card.arguments)
+    else:
+        arguments = _span("lc-quiet", card.arguments[:_ARGUMENTS_SHOWN])
     return well_formed(
-        f'<details class="lc-card"><summary><span class="lc-tag lc-{card.mode.lower()}">{card.mode}</span>'
-        f"<b>{escape(card.title)}</b>{_div('lc-quiet', card.arguments[:300], 'span')}"
+        f'<details class="lc-card"><summary>{_span(f"lc-tag lc-{card.mode.lower()}", card.mode)}'
+        f"<b>{escape(card.title)}</b>{arguments}"
         f'<span class="lc-facts lc-quiet">{escape(card.facts)}</span>'
-        f'<span class="lc-tag lc-{card.state}">{card.state}</span>{_div("lc-note", card.note, "span")}'
+        f"{_span(f'lc-tag lc-{card.state}', card.state)}{_span('lc-note', card.note)}"
         f"</summary><pre>{escape(data or 'No data.')}</pre></details>"
     )
 
 
-def _div(classes: str, text: str, tag: str = "div") -> str:
-    return f'<{tag} class="{classes}">{escape(text)}</{tag}>' if text else ""
+def _div(classes: str, text: str) -> str:
+    return f'<div class="{classes}">{escape(text)}</div>' if text else ""
+
+
+def _span(classes: str, text: str) -> str:
+    return f'<span class="{classes}">{escape(text)}</span>' if text else ""

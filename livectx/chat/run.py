@@ -1,4 +1,4 @@
-"""A question being answered, on the background loop. Any thread may watch it, answer what it asks, or stop it."""
+"""A question being answered on the background loop. Any thread may watch, answer or stop it."""
 
 import asyncio
 import threading
@@ -6,25 +6,19 @@ from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 from uuid import uuid4
 
 from livectx import background
+from livectx.engine import Ask
+from livectx.engine.events import Working
 from livectx.store.chat_records import Reply
-
-Audience = Literal["owner", "visitor", "nobody"]
-"""Who can be asked. A visitor may approve a call, but cannot let the workspace's private data go to a provider."""
 
 
 @dataclass(frozen=True)
-class Ask:
-    """Something that a person must decide before a reply goes on."""
+class OpenAsk(Ask):
+    """An `Ask` that waits for its answer."""
 
-    kind: Literal["consent", "approval"]
-    question: str
-    detail: str
-    yes: str
-    no: str
     id: str = field(default_factory=lambda: uuid4().hex)
     decision: Future[bool] = field(default_factory=Future)
 
@@ -33,29 +27,15 @@ class Ask:
             self.decision.set_result(allowed)
 
 
-@dataclass(frozen=True)
-class Activity:
-    """What a reply is waiting for. `fraction` is given when progress can be measured."""
-
-    text: str
-    fraction: float | None = None
-
-
 class Run:
-    def __init__(
-        self, replies: list[Reply], audience: Audience, *, allow_hosted: bool = False
-    ) -> None:
+    """Its lists and replies are replaced and never changed, so a watcher needs no lock."""
+
+    def __init__(self, replies: list[Reply]) -> None:
         self.replies = replies
-        """One for each column. They fill in as the answers arrive."""
-        self.audience = audience
-        self.allow_hosted = allow_hosted
-        self.asks: list[Ask] = []
-        self.activities: dict[str, Activity] = {}
-        """By the id of the reply."""
-        self.one_question = asyncio.Lock()
-        """Held while asking something whose answer the other column can use too."""
-        self.kept_from: set[str] = set()
-        """The destinations that the person has said no to."""
+        """One for each column, as they stand now."""
+        self.asks: list[OpenAsk] = []
+        self.activities: dict[str, Working | None] = {}
+        """What each reply is waiting for, by its id."""
         self._stop = asyncio.Event()
         self._changed = threading.Event()
         self._done = threading.Event()
@@ -72,7 +52,7 @@ class Run:
         return self._done.wait(timeout)
 
     def changes(self) -> Iterator[None]:
-        """Yields whenever there is something new to show, and once more at the end. For one watcher."""
+        """Yields when there is something new to show, and once at the end. For one watcher."""
         while not self.done:
             if self._changed.wait(0.5):
                 self._changed.clear()
@@ -82,25 +62,28 @@ class Run:
     def start(self, turns: list[Coroutine[Any, Any, None]]) -> None:
         background.submit(self._drive(turns))
 
-    def changed(self, reply: Reply, activity: str = "", fraction: float | None = None) -> None:
-        self.activities[reply.id] = Activity(activity, fraction)
+    def publish(self, reply: Reply, activity: Working | None) -> None:
+        self.replies = [reply if old.id == reply.id else old for old in self.replies]
+        self.activities = self.activities | {reply.id: activity}
         self._changed.set()
 
     async def ask(self, ask: Ask) -> bool:
-        self.asks = [*self.asks, ask]
+        waiting = OpenAsk(**vars(ask))
+        self.asks = [*self.asks, waiting]
         self._changed.set()
         try:
-            return await asyncio.wrap_future(ask.decision)
+            return await asyncio.wrap_future(waiting.decision)
         finally:
-            self.asks = [other for other in self.asks if other is not ask]
+            self.asks = [other for other in self.asks if other is not waiting]
 
     async def _drive(self, turns: list[Coroutine[Any, Any, None]]) -> None:
         tasks = [asyncio.create_task(turn) for turn in turns]
 
         async def cancel_on_stop() -> None:
             await self._stop.wait()
-            for task in tasks:
-                task.cancel()
+            for task, reply in zip(tasks, self.replies, strict=True):
+                if reply.state == "running":  # one that has ended is being saved
+                    task.cancel()
 
         watcher = asyncio.create_task(cancel_on_stop())
         await asyncio.wait(tasks)

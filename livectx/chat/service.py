@@ -1,63 +1,63 @@
 """The front door of chat, for pages, commands and Python."""
 
-import concurrent.futures
-import re
 import threading
 import time
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date, tzinfo
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 from uuid import uuid4
 
-from livectx import background, units
-from livectx.call import Pipeline
+from msgspec.structs import replace
+
+from livectx import engine
+from livectx.call import CallOptions, Pipeline
 from livectx.call.mask import Mask
 from livectx.chat import readiness, wording
-from livectx.chat.calls import typed_values
+from livectx.chat.history import history_of, standing
 from livectx.chat.lanes import Lane, lanes
-from livectx.chat.run import Audience, Run
-from livectx.chat.turn import Turn
-from livectx.definition import Context
-from livectx.definition.variables import inputs
-from livectx.errors import ConflictError, NotFoundError, UsageError
-from livectx.models import providers
-from livectx.models import service as models
+from livectx.chat.recorder import Recorder
+from livectx.chat.run import Run
+from livectx.definition import Context, inputs
+from livectx.engine import Audience, Permissions, Turn
+from livectx.errors import ConflictError, UsageError
+from livectx.models import Models, Progress
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
-from livectx.store.chat_records import Conversation, Reply, Seen, Setup
-from livectx.store.chats import Chats
+from livectx.store.chat_records import Conversation, ModelRequest, Reply, Setup
+from livectx.store.chats import Chats, StoredConsents
 from livectx.store.settings import ModelChoice
+from livectx.units import Money
 
-T = TypeVar("T")
 _TITLE_LENGTH = 80
 
 
 class Chat:
     def __init__(self, store: Store, pipeline: Pipeline) -> None:
-        self._store, self._pipeline = store, pipeline
+        self._store = store
+        self._pipeline = pipeline
+        self._models = Models(store)
         self._chats = Chats(store.db)
+        self._consents = StoredConsents(store.db)
         self._runs: dict[str, Run] = {}
         self._lock = threading.RLock()
         self._windows: dict[ModelChoice, int] = {}
+        """The windows that servers have named when they refused a request."""
 
     # Conversations
 
     def new(self, setup: Setup | None = None, owner: str = "") -> Conversation:
-        """An empty conversation. It is stored with its first question."""
-        return Conversation(
-            id=uuid4().hex, owner=owner, setup=deepcopy(setup) if setup else Setup()
-        )
+        """An empty conversation. By default it has the switches that were saved for one."""
+        setup = deepcopy(setup) if setup else self._chats.unstarted_setup(owner)
+        return Conversation(id=uuid4().hex, owner=owner, setup=setup)
 
     def get(self, chat_id: str, owner: str = "") -> Conversation:
         """A visitor gets only their own; the workspace's user gets any."""
-        chat = self._chats.get(chat_id)
-        if owner and chat.owner != owner:
-            raise NotFoundError("That conversation does not exist. It may have been deleted.")
-        return chat
+        return self._chats.get(chat_id, owner)
 
     def recent(self, owner: str = "", limit: int = 20, search: str = "") -> list[Conversation]:
-        return self._chats.recent(owner, limit, search.strip())
+        return self._chats.recent(owner, limit, search)
 
     def save(self, chat: Conversation) -> None:
         """Keep a change to the conversation's switches."""
@@ -70,133 +70,47 @@ class Chat:
         self._chats.update(chat)
 
     def delete(self, chat_id: str) -> None:
-        if run := self.running(chat_id):
+        run = self.running(chat_id)
+        if run:
             run.stop()
         self._chats.delete(chat_id)
 
-    def length(self, chat_id: str) -> int:
-        """How many questions have been asked."""
-        return self._chats.turns(chat_id)
-
     def turns(self, chat_id: str, last: int | None = None) -> list[list[Reply]]:
-        """The replies to each question, or to the `last` few. Those being written are the live objects."""
+        """The replies to each question, or to the `last` few."""
         run = self.running(chat_id)
-        after = 0 if last is None else self._chats.turns(chat_id) - last
-        turns: dict[int, list[Reply]] = {}
-        for reply in self._chats.replies(chat_id, after):
-            if reply.state == "running":  # its process ended before it did
-                reply.state = "stopped"
-            turns.setdefault(reply.turn, []).append(reply)
-        if run:
-            turns[run.replies[0].turn] = run.replies
-        return list(turns.values())
+        turns = standing(self._chats.replies(chat_id, last))
+        if run and turns:
+            turns[-1] = run.replies
+        return turns
 
-    def seen(self, reply: Reply) -> list[Seen]:
-        """Each request that the model was sent for this reply."""
-        return self._chats.seen(reply.id)
+    def seen(self, reply: Reply) -> list[ModelRequest]:
+        """What the model saw: each request that it was sent for this reply."""
+        return self._chats.requests(reply)
 
     def export(
         self,
         chat: Conversation,
         suffix: str,
-        money: wording.Money = units.money,
+        money: Money | None = None,
         zone: tzinfo | None = None,
     ) -> str:
         """The conversation and its sources, as the text of a ".md" or ".html" file."""
         from livectx.chat import export
 
-        return (export.as_html if suffix == ".html" else export.as_markdown)(
-            chat, self.turns(chat.id), money, zone
-        )
+        write = export.as_html if suffix == ".html" else export.as_markdown
+        return write(chat, self.turns(chat.id), money or Money(), zone)
 
-    def file_name(self, chat: Conversation, suffix: str) -> str:
-        return ("-".join(re.findall(r"\w+", chat.title.lower()))[:60] or "conversation") + suffix
+    # Switches
 
-    # Asking
-
-    def send(
-        self,
-        chat: Conversation,
-        question: str,
-        *,
-        again: bool = False,
-        model: ModelChoice | None = None,
-        audience: Audience = "nobody",
-        allow_hosted: bool = False,
-        today: date | None = None,
-    ) -> Run:
-        """Start answering, and return at once. With `again`, the answer replaces the conversation's last one."""
-        secrets = self._store.secrets
-        mask = Mask(
-            {name: secrets.get(name) or "" for name in secrets.sources()}
-        )  # one may have been pasted in
-        question = mask(well_formed(question)).strip()
-        if not question:
-            raise UsageError("The question is empty.")
-        setup = deepcopy(chat.setup)  # a click during the reply is for the next one
-        setup.prompt = mask(well_formed(setup.prompt))
-        columns = self._lanes(setup, model)
-        with self._lock:
-            if self.running(chat.id):
-                raise ConflictError(
-                    "The last question is still being answered. Wait for it, or press Stop."
-                )
-            chat.title, chat.updated = chat.title or _title(question), time.time()
-            self._chats.add(chat)
-            turn = max(self._chats.turns(chat.id) + (not again), 1)
-            replies = [_reply(chat, turn, question, lane) for lane in columns]
-            self._chats.begin(replies)
-            self._runs = {chat_id: run for chat_id, run in self._runs.items() if not run.done}
-            self._runs[chat.id] = run = Run(replies, audience, allow_hosted=allow_hosted)
-        turns = [
-            Turn(
-                self._store,
-                self._pipeline,
-                run,
-                reply,
-                lane,
-                setup,
-                today or date.today(),
-                self._windows,
-            )
-            for reply, lane in zip(replies, columns, strict=True)
-        ]
-        run.start([turn.answer() for turn in turns])
-        return run
-
-    def running(self, chat_id: str) -> Run | None:
-        run = self._runs.get(chat_id)
-        return run if run and not run.done else None
-
-    def ask(
-        self,
-        question: str,
-        contexts: Sequence[str] = (),
-        values: Mapping[str, Any] | None = None,
-        *,
-        model: ModelChoice | None = None,
-        allow_hosted: bool = False,
-    ) -> Reply:
-        """One question in a new conversation, waited for. A failure is in the reply's `error`."""
-        run = self.send(
-            self.new(self.setup(contexts, values)), question, model=model, allow_hosted=allow_hosted
-        )
-        try:
-            run.wait()
-        finally:
-            run.stop()
-        return run.replies[0]
-
-    def setup(self, names: Sequence[str], values: Mapping[str, Any] | None = None) -> Setup:
-        """Switches with the named contexts on. Each of `values` goes to the Push contexts that have that variable."""
-        contexts = {context.id: context for context in map(self._store.contexts.get, names)}
-        setup = Setup(contexts=list(contexts))
+    def setup(
+        self, contexts: Sequence[str | Context], values: Mapping[str, Any] | None = None
+    ) -> Setup:
+        """Switches with these contexts on. A value goes to each Push context with that variable."""
+        chosen = self._resolve(contexts)
+        setup = Setup(contexts=[context.id for context in chosen])
+        pushed = [context for context in chosen if context.mode == "push"]
         for name, value in (values or {}).items():
-            takers = [
-                c
-                for c in contexts.values()
-                if c.mode == "push" and any(i.name == name for i in inputs(c))
-            ]
+            takers = [one for one in pushed if any(item.name == name for item in inputs(one))]
             if not takers:
                 raise UsageError(f"None of the Push contexts that are on has a variable '{name}'.")
             for context in takers:
@@ -207,96 +121,165 @@ class Chat:
         """The contexts that are on, less any that have been deleted or broken."""
         return [context for context in map(self._store.contexts.by_id, setup.contexts) if context]
 
-    def require_values(self, setup: Setup) -> None:
-        """Raises UsageError if a context would be fetched as Push with a required value still to be typed."""
+    def missing_values(self, setup: Setup) -> dict[str, list[str]]:
+        """By context name, the required values that are still to be typed for Push."""
+        missing = {}
         for context in self.contexts(setup):
-            typed = typed_values(context, setup)
-            missing = [
-                item.name for item in inputs(context) if item.required and item.name not in typed
-            ]
-            if missing and (context.mode == "push" or setup.compare == "modes"):
-                raise UsageError(
-                    f"Type {' and '.join(missing)} under {context.name} in the sidebar, or turn it off."
-                )
+            if context.mode == "push" or setup.compare == "modes":
+                missing[context.name] = readiness.lacking(context, setup.values.get(context.id, {}))
+        return {name: lacking for name, lacking in missing.items() if lacking}
 
     def usual_costs(self, contexts: Sequence[Context]) -> dict[str, str]:
         """What each context adds to a message, in words, by id."""
         usual = {key: size.tokens for key, size in self._store.log.usual_sizes(contexts).items()}
-        return {
-            context.id: wording.usual_cost(context, usual.get(context.id)) for context in contexts
-        }
+        return {one.id: wording.usual_cost(one, usual.get(one.id)) for one in contexts}
 
-    # Models
+    def check_all(
+        self, setup: Setup, progress: Progress | None = None, audience: Audience = "owner"
+    ) -> list[readiness.Finding]:
+        contexts = self.contexts(setup)
+        columns = lanes(setup, contexts, self._models.get(), self._models)
+        permissions = Permissions(audience, consents=self._consents)
+        checker = readiness.Checker(self._store, self._pipeline, setup, permissions)
+        return checker.check(columns, contexts, progress)
 
-    @property
-    def model(self) -> ModelChoice:
-        """The model in Settings."""
-        return self._store.settings.get().model
-
-    def choose(self, choice: ModelChoice, key: str = "") -> None:
-        """Make this the model in Settings, and hold its key if one is given."""
-        self.keep_key(choice, key)
-        self._store.settings.update(model=choice)
-
-    def keep_key(self, choice: ModelChoice, key: str) -> None:
-        """Check that the choice is complete, and hold `key`, unless it is empty, for its server."""
-        providers.check(choice)
-        if key.strip():
-            self._store.secrets.set_model_key(providers.key_slot(choice), key)
-
-    def destination(self, choice: ModelChoice) -> providers.Destination:
-        providers.check(choice)
-        return models.destination(self._store, choice)
-
-    def key_source(self, choice: ModelChoice) -> str:
-        """Where the server's key comes from: "workspace", the name of an environment variable, or nowhere."""
-        if self._store.secrets.model_key(providers.key_slot(choice)):
-            return "workspace"
-        return (
-            providers.PROVIDERS[choice.provider].key_variable
-            if providers.api_key(self._store, choice)
-            else ""
-        )
-
-    def forget_key(self, choice: ModelChoice) -> None:
-        self._store.secrets.set_model_key(providers.key_slot(choice), None)
+    # Consent
 
     def consented(self) -> dict[str, list[str]]:
-        """For each hosted destination, the names of the private contexts whose data may go there."""
-        found: dict[str, list[str]] = {}
-        pairs = self._chats.consented()
+        """For each hosted destination, the private contexts whose data may go there, by name."""
+        pairs = self._consents.all()
         saved = self._store.contexts.by_ids({context_id for _, context_id in pairs})
+        found: dict[str, list[str]] = {}
         for destination, context_id in pairs:
-            if context := saved.get(context_id):
-                found.setdefault(destination, []).append(context.name)
+            if context_id in saved:
+                found.setdefault(destination, []).append(saved[context_id].name)
         return found
 
     def withdraw_consent(self, destination: str) -> None:
-        self._chats.withdraw(destination)
+        self._consents.withdraw(destination)
 
-    def model_names(self, choice: ModelChoice, key: str = "") -> list[str]:
-        """The models that the choice's server offers. `key` stands in for the saved one."""
-        return background.run(models.list_names(self._store, choice, key))
+    # Asking
 
-    def try_model(
-        self, choice: ModelChoice, key: str = "", progress: models.Progress | None = None
-    ) -> models.Trial:
-        return _watched(lambda report: models.try_out(self._store, choice, report, key), progress)
+    def ask(
+        self,
+        question: str,
+        contexts: Sequence[str | Context] = (),
+        values: Mapping[str, Any] | None = None,
+        *,
+        model: ModelChoice | None = None,
+        allow_hosted: bool = False,
+    ) -> Reply:
+        """One question in a new conversation, waited for. A failure is in the reply's `error`."""
+        chosen = self._resolve(contexts)
+        chat = self.new(self.setup(chosen, values))
+        run = self.send(chat, question, contexts=chosen, model=model, allow_hosted=allow_hosted)
+        try:
+            run.wait()
+        finally:
+            run.stop()
+        return run.replies[0]
 
-    def check_all(
-        self, setup: Setup, progress: models.Progress | None = None
-    ) -> list[readiness.Finding]:
-        columns = self._lanes(setup, None)
-        return _watched(
-            lambda tell: readiness.check_all(self._store, self._pipeline, columns, setup, tell),
-            progress,
-        )
+    def send(
+        self,
+        chat: Conversation,
+        question: str,
+        *,
+        retry_of: Reply | None = None,
+        contexts: list[Context] | None = None,
+        model: ModelChoice | None = None,
+        audience: Audience = "nobody",
+        allow_hosted: bool = False,
+        today: date | None = None,
+    ) -> Run:
+        """Start answering, and return at once. `contexts` stand in for those that are on.
 
-    def _lanes(self, setup: Setup, model: ModelChoice | None) -> list[Lane]:
-        columns = lanes(setup, self.contexts(setup), model or self.model)
-        for lane in columns:
-            providers.check(lane.model)
-        return columns
+        Raises ConflictError if an answer is being written, or if `retry_of` is no longer the last.
+        """
+        mask = Mask.for_writing(self._store.secrets.values())  # one may have been pasted in
+        question = mask(well_formed(question)).strip()
+        if not question:
+            raise UsageError("The question is empty.")
+        setup = deepcopy(chat.setup)  # a click during the reply is for the next one
+        contexts = self.contexts(setup) if contexts is None else contexts
+        columns = lanes(setup, contexts, self._models.get(model), self._models)
+        run, earlier = self._begin(chat, question, columns, retry_of)
+
+        actions = [call for replies in earlier for reply in replies for call in reply.actions]
+        permissions = Permissions(audience, run.ask, self._consents, allow_hosted, actions)
+        if retry_of:
+            earlier[-1] = [_what_went_out(reply) for reply in earlier[-1] if reply.actions]
+        options = CallOptions("chat", chat_id=chat.id, scope=chat.id, replay=setup.replay)
+        recordings = []
+        for reply, lane in zip(run.replies, columns, strict=True):
+            history = history_of(lane.key, earlier)
+            turn = Turn(
+                question,
+                lane.contexts,
+                self._with_current_flags(history),
+                added_prompt=mask(well_formed(setup.prompt)),
+                values=lane.values,
+                options=options,
+                today=today or date.today(),
+                window=self._windows.get(lane.model.choice),
+            )
+            if sum(past.turn < reply.turn for past in history) < reply.turn - 1:
+                reply = replace(reply, notices=[wording.OWN_HISTORY])
+            learn_window = partial(self._windows.__setitem__, lane.model.choice)
+            events = engine.answer(turn, lane.model, self._pipeline, permissions)
+            recordings.append(Recorder(self._store, run, reply, learn_window).record(events))
+        run.start(recordings)
+        return run
+
+    def running(self, chat_id: str) -> Run | None:
+        run = self._runs.get(chat_id)
+        return run if run and not run.done else None
+
+    def _begin(
+        self, chat: Conversation, question: str, columns: list[Lane], retry_of: Reply | None
+    ) -> tuple[Run, list[list[Reply]]]:
+        """Store an empty reply for each column. Returns their run, and the turns so far."""
+        with self._lock:
+            if self.running(chat.id):
+                raise ConflictError(
+                    "The last question is still being answered. Wait for it, or stop it."
+                )
+            stored = self._chats.replies(chat.id)
+            earlier = standing(stored)
+            turn, attempt = len(earlier) + 1, 1
+            if retry_of:
+                if not earlier or retry_of.id not in [reply.id for reply in earlier[-1]]:
+                    raise ConflictError(
+                        "The conversation has moved on since that answer, so nothing was retried."
+                    )
+                turn, attempt = retry_of.turn, stored[-1].attempt + 1
+            chat.title = chat.title or _title(question)
+            chat.updated = time.time()
+            blank = Reply(
+                question=question, chat_id=chat.id, turn=turn, attempt=attempt, asked=chat.updated
+            )
+            run = Run([_in_lane(blank, lane) for lane in columns])
+            self._chats.begin(chat, run.replies)
+            self._runs = {key: other for key, other in self._runs.items() if not other.done}
+            self._runs[chat.id] = run
+        return run, earlier
+
+    def _resolve(self, contexts: Sequence[str | Context]) -> list[Context]:
+        get = self._store.contexts.get
+        found = [get(one) if isinstance(one, str) else engine.identified(one) for one in contexts]
+        return list({context.id: context for context in found}.values())
+
+    def _with_current_flags(self, history: list[Reply]) -> list[Reply]:
+        """Apply each context's current `local_only` flag to earlier replies."""
+        ids = {source.id for reply in history for source in reply.provenance}
+        local = {key for key, one in self._store.contexts.by_ids(ids).items() if one.local_only}
+        updated = []
+        for reply in history:
+            provenance = [
+                replace(source, local_only=True) if source.id in local else source
+                for source in reply.provenance
+            ]
+            updated.append(replace(reply, provenance=provenance))
+        return updated
 
 
 def _title(text: str) -> str:
@@ -304,32 +287,17 @@ def _title(text: str) -> str:
     return text if len(text) <= _TITLE_LENGTH else text[: _TITLE_LENGTH - 1] + "…"
 
 
-def _reply(chat: Conversation, turn: int, question: str, lane: Lane) -> Reply:
-    return Reply(
+def _in_lane(reply: Reply, lane: Lane) -> Reply:
+    return replace(
+        reply,
         id=uuid4().hex,
-        chat_id=chat.id,
-        turn=turn,
         lane=lane.key,
         heading=lane.heading,
-        question=question,
-        asked=chat.updated,
-        model=providers.label(lane.model),
+        model=lane.model.label,
         offered=len(lane.contexts),
     )
 
 
-def _watched(
-    work: Callable[[models.Progress], Coroutine[Any, Any, T]], progress: models.Progress | None
-) -> T:
-    """Waits for work on the background loop, and reports its progress on this thread."""
-    latest: tuple[str, float | None] = ("Starting", None)
-
-    def report(text: str, fraction: float | None) -> None:
-        nonlocal latest
-        latest = (text, fraction)
-
-    future = background.submit(work(report))
-    while concurrent.futures.wait([future], timeout=0.2).not_done:
-        if progress:
-            progress(*latest)
-    return future.result()
+def _what_went_out(reply: Reply) -> Reply:
+    """All that a retry's model is told of the attempt before."""
+    return replace(reply, answer="", calls=[], earlier_actions=reply.actions)

@@ -16,28 +16,27 @@ _SHOWN = 4
 
 
 def starters(on: Sequence[Context], available: Sequence[Context]) -> list[tuple[Context, str]]:
-    """A question for each of the first few contexts that are on or, if none is, that are ready to be."""
-    ready = (c for c in available if _is_ready(c))
-    return [
-        (context, _question(context))
-        for context, _ in zip(on or ready, range(_SHOWN), strict=False)
-    ]
+    """A question for the first few contexts that are on or, if none is, that are ready to be."""
+    chosen = on or [context for context in available if _is_ready(context)]
+    return [(context, _question(context)) for context in chosen[:_SHOWN]]
 
 
 def _is_ready(context: Context) -> bool:
-    return not context.confirm and (
-        context.mode == "pull" or not any(item.required for item in inputs(context))
-    )
+    if context.confirm:
+        return False
+    return context.mode == "pull" or not any(item.required for item in inputs(context))
 
 
 def _question(context: Context) -> str:
     host, _, path = context.url.partition("://")[2].partition("/")
-    if host == samples.HOST and (question := _FOR_SAMPLES.get(path.partition("/")[0])):
-        return question
+    route = path.partition("/")[0]
+    if host == samples.HOST and route in _FOR_SAMPLES:
+        return _FOR_SAMPLES[route]
     if context.mode == "pull":
         examples = context.checks[0].variables if context.checks else {}
         values = (examples.get(item.name, item.sample) for item in inputs(context) if item.required)
-        if subject := ", ".join(as_text(value) for value in values if value is not None):
+        subject = ", ".join(as_text(value) for value in values if value is not None)
+        if subject:
             return f"What does {context.name} say about {subject}?"
         if any(item.required for item in inputs(context)):
             return f"What can you look up with {context.name}?"

@@ -1,18 +1,20 @@
 """How a reply's calls and figures read, in the page, on a terminal and in exports."""
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from livectx import units
-from livectx.chat import prompt
 from livectx.definition import Context
-from livectx.definition.tool import tool
+from livectx.engine import Overhead
 from livectx.shrink import jsontext
-from livectx.shrink.tokens import count_tokens
-from livectx.store.chat_records import Call, Reply
+from livectx.store.chat_records import Call, CallResult, Conversation, Reply
+from livectx.units import Money
 
-Money = Callable[[float | None], str]
+OWN_HISTORY = "This column does not see the earlier questions that only other columns answered."
+
+_FILE_NAME_LENGTH = 60
+_USD = Money()
 
 
 @dataclass(frozen=True)
@@ -21,97 +23,132 @@ class Card:
 
     title: str
     mode: str
+    """Push, Pull or Query."""
     state: str
-    """live, cached, replayed, failed, refused, waiting or stopped."""
+    """live, cached, replayed, computed, failed, refused, waiting or stopped."""
     arguments: str
-    facts: str
-    note: str
+    """For a query, its code."""
+    facts: str = ""
+    note: str = ""
     """What must not be missed: the error, what was cut, or what a recording was made for."""
-    data: str
+    data: str = ""
 
 
-def cards(reply: Reply, money: Money = units.money, zone: tzinfo | None = None) -> list[Card]:
-    return [_card(call, reply, money, zone) for call in reply.calls]
+def cards(reply: Reply, money: Money = _USD, zone: tzinfo | None = None) -> list[Card]:
+    """A card for each call, after one for each request that another attempt sent."""
+    earlier = [_card(call, "stopped", money, zone, earlier=True) for call in reply.earlier_actions]
+    unfinished = "waiting" if reply.state == "running" else "stopped"
+    return earlier + [_card(call, unfinished, money, zone) for call in reply.calls]
 
 
-def no_calls(reply: Reply) -> str:
-    """Says so if a finished answer rests on no call."""
+def notices(reply: Reply) -> list[str]:
+    return [*reply.notices, reply.retry_failure] if reply.retry_failure else reply.notices
+
+
+def remark(reply: Reply) -> str:
+    """Says so if an answer was stopped, or if it rests on no call."""
+    if reply.state == "stopped":
+        return "Stopped."
     if reply.calls or reply.state != "done":
         return ""
-    if reply.held:
-        return "No context was called for this answer. It rests on the chat so far and on the model alone."
-    return f"No context was {'called' if reply.offered else 'on'}: this answer comes from the model alone."
+    if reply.provenance:
+        return (
+            "No context was called for this answer. "
+            "It rests on the chat so far and on the model alone."
+        )
+    if reply.offered:
+        return "No context was called: this answer comes from the model alone."
+    return "No context was on: this answer comes from the model alone."
 
 
-def figures(reply: Reply, money: Money = units.money) -> dict[str, str]:
+def figures(reply: Reply, money: Money = _USD) -> dict[str, str]:
     """Calls, tokens, time and cost."""
     usage = reply.usage
     about = "about " if usage.estimated else ""
-    if usage.cost is None:
-        cost = (
-            f"{money(reply.api_cost)} for APIs, model price unknown"
-            if reply.api_cost
-            else "price unknown"
-        )
-    elif reply.api_cost and not usage.cost:
-        cost = f"{money(reply.api_cost)} for APIs"
-    elif reply.api_cost:
-        cost = f"{about}{money(usage.cost + reply.api_cost)} ({money(reply.api_cost)} for APIs)"
-    else:
-        cost = f"{about if usage.cost else ''}{money(usage.cost)}"
+    count = len(reply.calls)
     return {
-        "Calls": f"{len(reply.calls) or 'no'} call{'' if len(reply.calls) == 1 else 's'}",
+        "Calls": "1 call" if count == 1 else f"{count or 'no'} calls",
         "Tokens": f"{about}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out",
         "Time": units.duration(reply.ms / 1000),
-        "Cost": cost,
+        "Cost": _cost(reply, money),
     }
 
 
-def footer(reply: Reply, money: Money = units.money) -> str:
+def footer(reply: Reply, money: Money = _USD) -> str:
     shown = figures(reply, money)
-    return " · ".join([reply.model, *(shown.values() if reply.usage.requests else [shown["Time"]])])
+    if reply.usage.requests:
+        return " · ".join([reply.model, *shown.values()])
+    return f"{reply.model} · {shown['Time']}" if reply.ms else reply.model
 
 
 def usual_cost(context: Context, usual_tokens: int | None) -> str:
-    """What having the context on adds to the model's input, given what its calls have lately delivered."""
+    """What a context adds to the model's input, given what its calls have lately delivered."""
+    overhead = Overhead(context)
     if context.mode == "pull":
         per_call = "" if usual_tokens is None else f" + {usual_tokens:,} a call"
-        return f"{units.tokens(count_tokens(prompt.offer(tool(context)).text))} a message{per_call}"
+        return f"{units.tokens(overhead.pull_tokens)} a message{per_call}"
     if usual_tokens is None:
         return "size known after its next call"
-    return f"{units.tokens(usual_tokens + count_tokens(prompt.lead(context)))} a message"
+    return f"{units.tokens(usual_tokens + overhead.push_tokens)} a message"
 
 
 def moment(at: float, zone: tzinfo | None = None) -> str:
     return f"{datetime.fromtimestamp(at).astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
-def _card(call: Call, reply: Reply, money: Money, zone: tzinfo | None) -> Card:
-    values = jsontext.loads(call.arguments)
-    arguments = ", ".join(f"{name}: {jsontext.dumps(value)}" for name, value in values.items())
-    mode, result = call.mode.title(), call.result
+def file_name(chat: Conversation, suffix: str) -> str:
+    stem = "-".join(re.findall(r"\w+", chat.title.lower()))[:_FILE_NAME_LENGTH]
+    return (stem or "conversation") + suffix
+
+
+def _cost(reply: Reply, money: Money) -> str:
+    model_cost = reply.usage.cost
+    for_apis = f"{money(reply.api_cost)} for APIs"
+    if model_cost is None:
+        return f"{for_apis}, model price unknown" if reply.api_cost else "price unknown"
+    if not model_cost:
+        return for_apis if reply.api_cost else money(0)
+    about = "about " if reply.usage.estimated else ""
+    total = about + money(model_cost + reply.api_cost)
+    return f"{total} ({for_apis})" if reply.api_cost else total
+
+
+def _card(
+    call: Call, unfinished: str, money: Money, zone: tzinfo | None, *, earlier: bool = False
+) -> Card:
+    values = [f"{name}: {jsontext.dumps(value)}" for name, value in call.variables.items()]
+    arguments = call.code or ", ".join(values)
+    mode = "Query" if call.code else call.mode.title()
+    sent = "Sent by another attempt at this question. " if earlier else ""
+    result = call.result
     if result is None:
-        return Card(
-            call.context,
-            mode,
-            "waiting" if reply.state == "running" else "stopped",
-            arguments,
-            "",
-            "",
-            "",
-        )
-    facts = [units.duration(result.ms / 1000)]
+        if call.acted and unfinished == "stopped":
+            sent += "The request may have gone out, and taken effect."
+        return Card(call.context, mode, unfinished, arguments, note=sent.strip())
+    state: str = result.outcome
+    if state == "ok":
+        state = "computed" if call.code else "live"
+    note = sent + (result.error or _notice(call, result))
+    facts = _facts(call, result, money, zone)
+    return Card(call.context, mode, state, arguments, facts, note.strip(), result.text)
+
+
+def _notice(call: Call, result: CallResult) -> str:
+    """A recording's date is among the card's facts already."""
+    if result.replayed and result.caveats and not call.substitute:
+        return result.notice.removeprefix(result.caveats[0]).strip()
+    return result.notice
+
+
+def _facts(call: Call, result: CallResult, money: Money, zone: tzinfo | None) -> str:
+    facts = []
+    if call.fetched is not None and result.replayed:
+        facts.append(f"recorded {moment(call.fetched, zone)}")
+    elif call.fetched is not None:
+        facts.append(f"{units.duration(result.at - call.fetched)} old")
+    facts.append(units.duration(result.ms / 1000))
     if result.ok:
         facts += [units.size(result.bytes), units.tokens(result.tokens)]
     if result.cost:
         facts.append(money(result.cost))
-    if call.fetched is not None:
-        age = units.duration(result.at - call.fetched)
-        facts.insert(
-            0, f"recorded {moment(call.fetched, zone)}" if result.replayed else f"{age} old"
-        )
-    note = result.error or (
-        result.notice if call.substitute else result.notice.removeprefix(call.recording).strip()
-    )
-    state = "live" if result.outcome == "ok" else result.outcome
-    return Card(call.context, mode, state, arguments, " · ".join(facts), note, result.text)
+    return " · ".join(facts)

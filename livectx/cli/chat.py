@@ -8,10 +8,11 @@ import click
 import livectx
 from livectx.cli.options import json_option, var_option
 from livectx.cli.output import harmless, print_json, say, warn
+from livectx.cli.secrets import check_secrets
 
 if TYPE_CHECKING:
-    from livectx.chat.run import Run
-    from livectx.store.chat_records import Reply
+    from livectx.chat import Reply, Run
+    from livectx.units import Money
 
 
 @click.command()
@@ -47,55 +48,54 @@ def chat(
     as_json: bool,
 ) -> None:
     """Ask a model one question, with live contexts."""
-    from livectx.chat import wording
-    from livectx.models import embedded, providers
+    from livectx import background
 
     with livectx.Workspace() as ws:
-        choice = providers.parse_model(model, base_url, ws.chat.model)
+        chosen = ws.models.get(ws.models.parse(model, base_url))
         setup = ws.chat.setup(names, values)
-        setup.prompt, setup.replay = prompt, replay
-        if choice.provider == "embedded" and not embedded.installed():
-            warn(
-                f"{embedded.DOWNLOAD_NOTE} {embedded.TINY_NOTE} Choose another with --model, or in Settings."
-            )
+        setup.prompt = prompt
+        setup.replay = replay
+        check_secrets(ws, ws.chat.contexts(setup), ask=not as_json)
+        if chosen.download_note:
+            advice = "Choose another with --model, or in Settings."
+            warn(" ".join(filter(None, [chosen.download_note, chosen.caution, advice])))
         attended = sys.stdin.isatty() and sys.stderr.isatty()
         run = ws.chat.send(
             ws.chat.new(setup),
             question,
-            model=choice,
+            model=chosen.choice,
             audience="owner" if attended else "nobody",
             allow_hosted=allow_hosted,
         )
         try:
-            _follow(run, stream=not as_json)
+            with background.stopping_on_sigterm():
+                _follow(run, stream=not as_json)
         finally:
             run.stop()
             run.wait(5)
-    reply = run.replies[0]
-    if as_json:
-        print_json(_as_json(reply))
-    else:
-        for card in wording.cards(reply):
-            details = filter(None, [card.title, card.arguments, card.state, card.facts, card.note])
-            warn(f"[{card.mode}] {' · '.join(details)}")
-        for line in filter(
-            None, [*reply.notices, wording.no_calls(reply), reply.error or wording.footer(reply)]
-        ):
-            warn(line)
+        reply = run.replies[0]
+        if as_json:
+            print_json(_as_json(reply))
+        else:
+            _report(reply, ws.costs.money)
     sys.exit(0 if reply.state == "done" else 1)
 
 
 def _follow(run: "Run", *, stream: bool) -> None:
-    """Prints the answer as it arrives and a download by tenths, and puts the run's questions to the person."""
-    reply, printed, tenths = run.replies[0], 0, 0
+    """Print the answer as it arrives and a download by tenths, and ask what the run asks."""
+    printed = ""
+    tenths = 0
     for _ in run.changes():
+        reply = run.replies[0]
         activity = run.activities.get(reply.id)
         if activity and activity.fraction and int(activity.fraction * 10) > tenths:
             tenths = int(activity.fraction * 10)
             warn(activity.text)
-        if stream and (new := reply.answer[printed:]):
-            say(new, end="")
-            printed += len(new)
+        if stream and reply.answer != printed:
+            if not reply.answer.startswith(printed):  # what was printed has been withdrawn
+                say("")
+            say(reply.answer.removeprefix(printed), end="")
+            printed = reply.answer
         for ask in run.asks:
             if not ask.decision.done():
                 warn(f"\n{ask.detail}" if printed else ask.detail)
@@ -104,20 +104,25 @@ def _follow(run: "Run", *, stream: bool) -> None:
         say("")
 
 
+def _report(reply: "Reply", money: "Money") -> None:
+    from livectx.chat import wording
+
+    for card in wording.cards(reply, money):
+        details = filter(None, [card.title, card.arguments, card.state, card.facts, card.note])
+        warn(f"[{card.mode}] {' · '.join(details)}")
+    lines = [*reply.notices, wording.remark(reply), reply.error or wording.footer(reply, money)]
+    for line in filter(None, lines):
+        warn(line)
+
+
 def _as_json(reply: "Reply") -> dict[str, Any]:
     from msgspec.structs import asdict
-
-    from livectx.shrink import jsontext
 
     return {
         "ok": reply.state == "done",
         "answer": reply.answer,
         "error": reply.error,
-        "calls": [
-            call.result.as_json() | {"mode": call.mode, "variables": jsontext.loads(call.arguments)}
-            for call in reply.calls
-            if call.result
-        ],
+        "calls": [call.as_json() for call in reply.calls if call.result],
         "usage": asdict(reply.usage),
         "notices": reply.notices,
         "model": reply.model,

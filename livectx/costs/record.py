@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from livectx.store import Store
 
 if TYPE_CHECKING:
+    from livectx.engine import Share
     from livectx.models import Usage
 
 REST = ""
@@ -25,17 +26,6 @@ _INSERT = """
                 AND context_id = :context_id AND mode = :mode))"""
 
 
-class Share(NamedTuple):
-    """What one context added to a request, by livectx's own count."""
-
-    context_id: str
-    mode: str
-    tokens: int
-    """Its description and its results."""
-    description_tokens: int = 0
-    """The part of `tokens` that is its tool schema in Pull, or its Prompt and Notes in Push."""
-
-
 def record_usage(
     store: Store,
     usage: "Usage",
@@ -44,7 +34,7 @@ def record_usage(
     chat_id: str | None = None,
     turn: int | None = None,
     reply_id: str = "",
-    shares: Sequence[Share] = (),
+    shares: Sequence["Share"] = (),
     history_tokens: int = 0,
 ) -> None:
     """Store one request, as a row for each context's share of its input and one for the rest.

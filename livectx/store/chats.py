@@ -1,17 +1,19 @@
-"""Conversations, their replies, what the model was sent for each, and consent to send data to hosted models."""
+"""Conversations, their replies, what the model was sent, and consent for hosted models."""
 
-import hashlib
-import json
 import sqlite3
 from collections.abc import Iterable
 
 import msgspec
 
+from livectx.definition.model import name_key
 from livectx.errors import NotFoundError
-from livectx.store.chat_records import Conversation, Held, Part, Reply, Seen, Setup
+from livectx.store.chat_records import Conversation, ModelRequest, Provenance, Reply, Setup
 from livectx.store.database import Database
 
-_SEAM = '"role":'  # once in each message, in our parts and in every provider's body
+CHAIN_LENGTH = 32
+"""A request repeats most of the one before it in its lane, so it is compressed with that one as
+its dictionary. After this many, a request stands alone again, to keep reading quick."""
+
 _decode_reply = msgspec.json.Decoder(Reply).decode
 
 
@@ -19,128 +21,139 @@ class Chats:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, chat: Conversation) -> None:
-        """Store a conversation, or mark it as the latest. One that exists keeps its title."""
+    def begin(self, chat: Conversation, replies: list[Reply]) -> None:
+        """Store a new attempt at a question. A conversation that exists keeps its title."""
+        rows = [(one.id, chat.id, one.turn, one.lane, _json(one)) for one in replies]
         with self._db.write() as connection:
             connection.execute(
                 "INSERT INTO chats VALUES (?, ?, ?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated, setup = excluded.setup",
                 (chat.id, chat.owner, chat.title, chat.updated, _json(chat.setup)),
             )
+            connection.execute("DELETE FROM unstarted_chats WHERE id = ?", (chat.id,))
+            connection.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", rows)
 
     def update(self, chat: Conversation) -> None:
-        """Store a conversation's title and switches, if it is stored at all."""
+        """Store the title and switches. Before the first question, each owner's latest are kept."""
         with self._db.write() as connection:
-            query = "UPDATE chats SET title = ?, setup = ? WHERE id = ?"
-            connection.execute(query, (chat.title, _json(chat.setup), chat.id))
+            if chat.started:
+                query = "UPDATE chats SET title = ?, setup = ? WHERE id = ?"
+                connection.execute(query, (chat.title, _json(chat.setup), chat.id))
+            else:
+                query = "INSERT OR REPLACE INTO unstarted_chats VALUES (?, ?, ?)"
+                connection.execute(query, (chat.owner, chat.id, _json(chat.setup)))
 
-    def get(self, chat_id: str) -> Conversation:
+    def unstarted_setup(self, owner: str) -> Setup:
+        """The switches that the owner has set for a first question that is still to come."""
+        query = "SELECT setup FROM unstarted_chats WHERE owner = ?"
         with self._db.read() as connection:
-            row = connection.execute("SELECT * FROM chats WHERE id = ?", (chat_id,)).fetchone()
+            row = connection.execute(query, (owner,)).fetchone()
+        return msgspec.json.decode(row["setup"], type=Setup) if row else Setup()
+
+    def get(self, chat_id: str, owner: str) -> Conversation:
+        """With no `owner`, anyone's."""
+        query = "SELECT * FROM chats WHERE id = ? AND ? IN ('', owner)"
+        with self._db.read() as connection:
+            row = connection.execute(query, (chat_id, owner)).fetchone()
         if not row:
             raise NotFoundError("That conversation does not exist. It may have been deleted.")
         return _conversation(row)
 
-    def recent(self, owner: str, limit: int, search: str = "") -> list[Conversation]:
-        query = "SELECT * FROM chats WHERE owner = ? AND instr(lower(title), lower(?)) ORDER BY updated DESC LIMIT ?"
+    def recent(self, owner: str, limit: int, search: str) -> list[Conversation]:
+        query = """SELECT * FROM chats WHERE owner = ? AND instr(name_key(title), ?)
+            ORDER BY updated DESC LIMIT ?"""
         with self._db.read() as connection:
-            return [_conversation(row) for row in connection.execute(query, (owner, search, limit))]
+            connection.create_function("name_key", 1, name_key)
+            rows = connection.execute(query, (owner, name_key(search), limit))
+            return [_conversation(row) for row in rows]
 
     def delete(self, chat_id: str) -> None:
         with self._db.write() as connection:
             connection.execute("DELETE FROM chats WHERE id = ?", (chat_id,))
 
-    def turns(self, chat_id: str) -> int:
-        """How many questions the conversation has. They are numbered from 1."""
+    def replies(self, chat_id: str, last: int | None = None) -> list[Reply]:
+        """Every attempt's replies to each question, or to the `last` few, in order."""
+        query = """SELECT reply FROM replies WHERE chat_id = :chat
+            AND turn > coalesce((SELECT max(turn) FROM replies WHERE chat_id = :chat) - :last, 0)
+            ORDER BY turn, rowid"""
         with self._db.read() as connection:
-            return (
-                connection.execute(
-                    "SELECT max(turn) FROM replies WHERE chat_id = ?", (chat_id,)
-                ).fetchone()[0]
-                or 0
-            )
-
-    def replies(self, chat_id: str, after: int = 0) -> list[Reply]:
-        """The replies to the questions after number `after`, in order."""
-        query = "SELECT reply FROM replies WHERE chat_id = ? AND turn > ? ORDER BY turn, rowid"
-        with self._db.read() as connection:
-            return [_decode_reply(text) for (text,) in connection.execute(query, (chat_id, after))]
-
-    def earlier(self, reply: Reply) -> list[Reply]:
-        """What came before a reply in its own lane, in order."""
-        query = (
-            "SELECT reply FROM replies WHERE chat_id = ? AND turn < ? AND lane = ? ORDER BY turn"
-        )
-        with self._db.read() as connection:
-            rows = connection.execute(query, (reply.chat_id, reply.turn, reply.lane))
+            rows = connection.execute(query, {"chat": chat_id, "last": last})
             return [_decode_reply(text) for (text,) in rows]
 
-    def begin(self, replies: list[Reply]) -> None:
-        """Store the replies to one question, in place of any that it had."""
-        with self._db.write() as connection:
-            first = replies[0]
-            connection.execute(
-                "DELETE FROM replies WHERE chat_id = ? AND turn = ?", (first.chat_id, first.turn)
-            )
-            rows = [
-                (reply.id, reply.chat_id, reply.turn, reply.lane, _json(reply)) for reply in replies
-            ]
-            connection.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", rows)
-
     def save_reply(self, reply: Reply) -> None:
+        query = "UPDATE replies SET reply = ? WHERE id = ?"
         with self._db.write() as connection:
-            connection.execute(
-                "UPDATE replies SET reply = ? WHERE id = ?", (_json(reply), reply.id)
-            )
+            connection.execute(query, (_json(reply), reply.id))
 
-    def add_seen(self, reply: Reply, seen: Seen) -> None:
+    def add_request(self, reply: Reply, request: ModelRequest) -> None:
+        count = """SELECT coalesce(max(number) + 1, 0) FROM model_requests
+            WHERE chat_id = ? AND lane = ?"""
+        with self._db.read() as connection:
+            number = connection.execute(count, (reply.chat_id, reply.lane)).fetchone()[0]
+            before = _read_request(connection, reply, number - 1) if number % CHAIN_LENGTH else b""
+        data = compress(msgspec.json.encode(request), before)
+        # The conversation may have been deleted meanwhile.
+        insert = (
+            "INSERT INTO model_requests SELECT chat_id, lane, ?, id, ? FROM replies WHERE id = ?"
+        )
         with self._db.write() as connection:
-            if connection.execute("SELECT 1 FROM replies WHERE id = ?", (reply.id,)).fetchone():
-                parts, body = (
-                    _put(connection, reply.chat_id, text) for text in (_json(seen.parts), seen.body)
-                )
-                connection.execute(
-                    "INSERT INTO model_requests VALUES (?, ?, ?)", (reply.id, parts, body)
-                )
+            connection.execute(insert, (number, data, reply.id))
 
-    def seen(self, reply_id: str) -> list[Seen]:
+    def requests(self, reply: Reply) -> list[ModelRequest]:
         """The requests that the model was sent for a reply, in order."""
-        query = "SELECT parts, body FROM model_requests WHERE reply_id = ? ORDER BY rowid"
+        query = "SELECT number FROM model_requests WHERE reply_id = ? ORDER BY number"
         with self._db.read() as connection:
-            return [
-                Seen(
-                    msgspec.json.decode(_take(connection, parts), type=list[Part]),
-                    _take(connection, body),
-                )
-                for parts, body in connection.execute(query, (reply_id,)).fetchall()
-            ]
+            numbers = connection.execute(query, (reply.id,)).fetchall()
+            texts = [_read_request(connection, reply, number) for (number,) in numbers]
+        return [msgspec.json.decode(text, type=ModelRequest) for text in texts]
 
-    def consents(self, destination: str) -> set[tuple[str, str]]:
-        """The pairs of context id and host whose data may go to `destination`."""
-        query = "SELECT context_id, host FROM consents WHERE destination = ?"
+
+class StoredConsents:
+    """Which context's data, from which host, may go to which hosted model."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def allows(self, destination: str, source: Provenance) -> bool:
+        query = "SELECT 1 FROM consents WHERE destination = ? AND context_id = ? AND host = ?"
         with self._db.read() as connection:
-            return {
-                (context_id, host) for context_id, host in connection.execute(query, (destination,))
-            }
+            return bool(connection.execute(query, (destination, source.id, source.host)).fetchall())
 
-    def consented(self) -> list[tuple[str, str]]:
-        """Every pair of destination and context id."""
-        with self._db.read() as connection:
-            return list(
-                map(
-                    tuple,
-                    connection.execute("SELECT DISTINCT destination, context_id FROM consents"),
-                )
-            )
-
-    def consent(self, destination: str, sources: Iterable[Held]) -> None:
+    def allow(self, destination: str, sources: Iterable[Provenance]) -> None:
         rows = [(destination, source.id, source.host) for source in sources]
         with self._db.write() as connection:
             connection.executemany("INSERT OR IGNORE INTO consents VALUES (?, ?, ?)", rows)
 
+    def all(self) -> list[tuple[str, str]]:
+        """Every pair of destination and context id."""
+        with self._db.read() as connection:
+            rows = connection.execute("SELECT DISTINCT destination, context_id FROM consents")
+            return [tuple(row) for row in rows]
+
     def withdraw(self, destination: str) -> None:
         with self._db.write() as connection:
             connection.execute("DELETE FROM consents WHERE destination = ?", (destination,))
+
+
+def compress(request: bytes, before: bytes) -> bytes:
+    import zstandard
+
+    dictionary = zstandard.ZstdCompressionDict(before, zstandard.DICT_TYPE_RAWCONTENT)
+    return zstandard.ZstdCompressor(dict_data=dictionary).compress(request)
+
+
+def _read_request(connection: sqlite3.Connection, reply: Reply, number: int) -> bytes:
+    """The request of this number in the reply's lane, from the start of its chain."""
+    import zstandard
+
+    query = """SELECT data FROM model_requests
+        WHERE chat_id = ? AND lane = ? AND number BETWEEN ? AND ? ORDER BY number"""
+    first = number - number % CHAIN_LENGTH
+    request = b""
+    for (data,) in connection.execute(query, (reply.chat_id, reply.lane, first, number)):
+        dictionary = zstandard.ZstdCompressionDict(request, zstandard.DICT_TYPE_RAWCONTENT)
+        request = zstandard.ZstdDecompressor(dict_data=dictionary).decompress(data)
+    return request
 
 
 def _json(value: object) -> str:
@@ -151,23 +164,4 @@ def _conversation(row: sqlite3.Row) -> Conversation:
     setup = msgspec.json.decode(row["setup"], type=Setup)
     return Conversation(
         id=row["id"], owner=row["owner"], title=row["title"], updated=row["updated"], setup=setup
-    )
-
-
-def _put(connection: sqlite3.Connection, chat_id: str, text: str) -> str:
-    numbers = []
-    for piece in text.split(_SEAM):
-        key = (chat_id, hashlib.sha256(piece.encode()).digest()[:16])
-        known = connection.execute(
-            "SELECT id FROM request_pieces WHERE chat_id = ? AND digest = ?", key
-        ).fetchone()
-        insert = "INSERT INTO request_pieces (chat_id, digest, text) VALUES (?, ?, ?)"
-        numbers.append(known[0] if known else connection.execute(insert, (*key, piece)).lastrowid)
-    return _json(numbers)
-
-
-def _take(connection: sqlite3.Connection, numbers: str) -> str:
-    query = "SELECT text FROM request_pieces WHERE id = ?"
-    return _SEAM.join(
-        connection.execute(query, (number,)).fetchone()[0] for number in json.loads(numbers)
     )

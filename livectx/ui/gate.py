@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import secrets
 import threading
 import time
 from urllib.parse import urlsplit
@@ -12,19 +13,24 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from livectx.network import is_loopback_only
+from livectx.ui.shell import run_script
 
 PASSWORD = "LIVECTX_PASSWORD"
 
-# Whatever text reaches a page, the browser fetches nothing from elsewhere, and no other site can frame it.
+# Whatever text reaches a page, the browser fetches nothing from elsewhere, and no other site can
+# frame it.
 _POLICY = (
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:; "
     "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
 )
+_SIGN_IN_SECONDS = 12 * 3_600
 _guessing = threading.Lock()
+_sign_ins: dict[str, float] = {}
+"""When each browser's token expires. They are kept in memory, so a restart ends them all."""
 
 
 class Guard:
-    """Refuses what another web site could make a browser send: a foreign Host (DNS rebinding) or a foreign Origin."""
+    """Refuses what another site could make a browser send: a foreign Host or a foreign Origin."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -40,7 +46,10 @@ class Guard:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            refusal = f"Open livectx at localhost. To serve it under another name or address, set {PASSWORD}."
+            refusal = (
+                "Open livectx at localhost. "
+                f"To serve it under another name or address, set {PASSWORD}."
+            )
             await PlainTextResponse(refusal, status_code=403)(scope, receive, send)
 
 
@@ -52,28 +61,48 @@ def _is_welcome(scope: Scope) -> bool:
         same_origin = urlsplit(headers.get("origin", f"//{host}")).netloc.lower() == host
     except ValueError:
         return False
-    from_here = is_loopback_only(name) and is_loopback_only(
-        (scope.get("client") or ["127.0.0.1"])[0]
-    )
+    client, _ = scope.get("client") or ("127.0.0.1", 0)
+    from_here = is_loopback_only(name) and is_loopback_only(client)
     return same_origin and (from_here or bool(os.environ.get(PASSWORD)))
 
 
 def require_password() -> None:
-    """Stops the page until the visitor has given the password, if there is one or there has to be."""
+    """Stops the page until the visitor has given the password, if there is or must be one."""
     password = os.environ.get(PASSWORD)
     if not password and not is_loopback_only(st.get_option("server.address") or "0.0.0.0"):
         st.error(f"Other machines can reach this address. Set {PASSWORD} and start livectx again.")
         st.stop()
-    if not password or st.session_state.get("signed_in"):
+    if not password:
         return
-    with st.container(horizontal_alignment="center"), st.form("sign_in", width=380):
+    # A host's cookies go to all of its ports.
+    cookie = f"livectx_sign_in_{st.get_option('server.port')}"
+    if "sign_in" in st.session_state:
+        set_cookie(cookie, st.session_state.sign_in, _SIGN_IN_SECONDS)
+        return
+    token = str(st.context.cookies.get(cookie))
+    if _sign_ins.get(token, 0) > time.time():
+        st.session_state.sign_in = token
+        st.rerun()
+    _sign_in_form(password)
+    st.stop()
+
+
+def set_cookie(name: str, token: str, seconds: int) -> None:
+    cookie = f"{name}={token}; path=/; max-age={seconds}; SameSite=Strict"
+    secure = 'location.protocol === "https:" ? "; Secure" : ""'
+    run_script(name, f'document.cookie = "{cookie}" + ({secure})')
+
+
+def _sign_in_form(password: str) -> None:
+    with st.container(horizontal_alignment="center"), st.form("sign_in_form", width=380):
         st.subheader("Sign in", anchor=False)
         given = st.text_input("Password", type="password", autocomplete="current-password")
-        if st.form_submit_button("Sign in", type="primary"):
-            with _guessing:  # one wrong guess a second, over all visitors
-                st.session_state.signed_in = hmac.compare_digest(given.encode(), password.encode())
-                time.sleep(0 if st.session_state.signed_in else 1)
-            if st.session_state.signed_in:
+        if not st.form_submit_button("Sign in", type="primary"):
+            return
+        with _guessing:  # one wrong guess a second, over all visitors
+            if hmac.compare_digest(given.encode(), password.encode()):
+                st.session_state.sign_in = secrets.token_hex(16)
+                _sign_ins[st.session_state.sign_in] = time.time() + _SIGN_IN_SECONDS
                 st.rerun()
-            st.error("That is not the password.")
-    st.stop()
+            time.sleep(1)
+        st.error("That is not the password.")

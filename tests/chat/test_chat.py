@@ -75,7 +75,7 @@ def test_only_the_newest_push_data_is_sent_and_pull_results_stay_while_on(ws, mo
     chat = conversation(ws, "Feed", "City weather")
     model.play(calls(("city_weather", {"city": "Seoul"})), says("Wet."))
     say(ws, chat, "One")
-    assert "No context was called" not in wording.no_calls(say(ws, chat, "Two"))
+    assert "No context was called" not in wording.remark(say(ws, chat, "Two"))
     assert [text in sent(model) for text in ("first", "second", "light rain", "Wet.")] == [
         False,
         True,
@@ -83,7 +83,7 @@ def test_only_the_newest_push_data_is_sent_and_pull_results_stay_while_on(ws, mo
         True,
     ]
     chat.setup.contexts = []
-    assert "No context was called" in wording.no_calls(say(ws, chat, "Three"))
+    assert "No context was called" in wording.remark(say(ws, chat, "Three"))
     assert [text in sent(model) for text in ("second", "light rain", "Wet.")] == [
         False,
         False,
@@ -111,7 +111,7 @@ def test_stored_requests_grow_with_the_conversation_and_not_with_its_square(ws, 
         say(ws, chat, f"{number} " + "word " * 400)
     with ws.store.db.read() as db:
         assert (
-            db.execute("SELECT sum(length(text)) FROM request_pieces").fetchone()[0] < 12 * 2000 * 5
+            db.execute("SELECT sum(length(data)) FROM model_requests").fetchone()[0] < 12 * 2000 * 5
         )
 
 
@@ -121,7 +121,7 @@ def test_data_is_cut_to_the_window_visibly_and_small_data_stays_whole(ws, model,
     ws.add(name="Report", mode=mode, url=api.url)
     model.play(*[calls(("report", {}))] * (mode == "pull"), says("Done."))
     reply = ws.chat.ask(
-        "Go", ["Report", "Exchange rates"], model=replace(ws.chat.model, window=2000)
+        "Go", ["Report", "Exchange rates"], model=replace(ws.models.current, window=2000)
     )
     parts = ws.chat.seen(reply)[-1].parts
     [cut] = [part for part in parts if part.cut]
@@ -143,7 +143,7 @@ def test_a_window_that_the_server_names_is_learned(ws, model, api):
 
 
 def test_the_earliest_turns_go_first_and_an_impossible_question_is_refused(ws, model):
-    chat, small = conversation(ws), replace(ws.chat.model, window=1000)
+    chat, small = conversation(ws), replace(ws.models.current, window=1000)
     for name in ("alpha", "beta", "gamma"):
         reply = say(ws, chat, f"{name} " + "word " * 280, model=small)
     assert [name in sent(model) for name in ("alpha", "beta", "gamma")] == [False, True, True]
@@ -163,7 +163,7 @@ def test_the_columns_do_not_see_each_other(ws, model):
         say(ws, chat, "And lunch?")
     without, with_them = ws.chat.turns(chat.id)[-1]
     assert (without.answer, with_them.answer) == ("No idea.", "Lunch is bibimbap.")
-    assert "model alone" in wording.no_calls(without)
+    assert "model alone" in wording.remark(without)
 
 
 def test_push_and_pull_side_by_side(ws, model):
@@ -205,7 +205,7 @@ def test_two_models_side_by_side_each_with_its_cost(ws, model):
         chat = conversation(ws, compare="models")
         with pytest.raises(UsageError, match="second model"):
             ws.chat.send(chat, "Hi")
-        chat.setup.rival = ModelChoice(
+        chat.setup.second_model = ModelChoice(
             "compatible", "b", other.url, input_price=10, output_price=100
         )
         say(ws, chat, "Hi")
@@ -275,7 +275,7 @@ def test_conversations_are_kept_renamed_and_deleted(ws, model, home):
         assert later.chat.turns(kept.id)[0][0].question == "환율 알려줘"
     ws.chat.delete(chat.id)
     with ws.store.db.read() as db:
-        tables = ("chats", "replies", "request_pieces", "model_requests")
+        tables = ("chats", "replies", "unstarted_chats", "model_requests")
         assert [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables] == [
             0
         ] * 4

@@ -2,7 +2,6 @@
 
 import pytest
 
-from livectx.models import providers
 from livectx.store.settings import ModelChoice
 from tests.chatting import conversation, hosted, model, say, sent, until  # noqa: F401
 from tests.model_server import ModelServer, calls, echoes, says
@@ -14,28 +13,6 @@ SALARY = {"salary": 98765}
 
 def everything(server):
     return "".join(sent(server, number) for number in range(len(server.requests)))
-
-
-@pytest.mark.parametrize(
-    ("choice", "is_hosted"),
-    [
-        (ModelChoice(), False),
-        (ModelChoice("ollama", "qwen3"), False),
-        (ModelChoice("ollama", "gpt-oss:120b-cloud"), True),
-        (ModelChoice("ollama", "kimi:cloud", inside_network=True), True),
-        (ModelChoice("compatible", "m", "http://[::1]:8080/v1"), False),
-        (ModelChoice("compatible", "m", "http://10.0.0.5/v1"), True),
-        (ModelChoice("compatible", "m", "http://10.0.0.5/v1", inside_network=True), False),
-        (ModelChoice("compatible", "m", "http://localhost.example.com/v1"), True),
-        (ModelChoice("openai", "m", inside_network=True), True),
-    ],
-)
-def test_which_models_are_hosted(choice, is_hosted):
-    assert providers.destination(choice).hosted is is_hosted
-
-
-def test_the_label_knows_of_a_relay(ws, hosted):
-    assert ws.chat.destination(ws.chat.model).sentence.endswith("to ollama.com")
 
 
 def test_consent_is_asked_once_and_again_for_another_host(ws, hosted, serve):
@@ -99,6 +76,7 @@ def test_nor_does_history_that_holds_it(ws, hosted, api, change):
     chat = conversation(ws)
     with ModelServer(says("Harmless."), says("It is 98765."), says("I said 98765.")) as server:
         local = ModelChoice("compatible", "m", server.url)
+        ws.models.get(local).declare(True)
         for contexts in ([], ["pay"], []):
             chat.setup.contexts = contexts
             say(ws, chat, "Go", model=local)

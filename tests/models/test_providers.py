@@ -214,7 +214,7 @@ def server():
 
 def use(ws, server, provider):
     name, root, *_ = WIRES[provider]
-    ws.chat.choose(ModelChoice(provider, name, server.origin + root), KEY)
+    ws.models.choose(ModelChoice(provider, name, server.origin + root), KEY)
 
 
 @pytest.mark.parametrize("provider", WIRES)
@@ -275,7 +275,7 @@ def test_listing_models(ws, server, provider):
         "/v1beta/models": {"models": found},
     }
     choice = ModelChoice(provider, "", server.origin + WIRES[provider][1])
-    assert ws.chat.model_names(choice, KEY) == ["a", "b"]
+    assert ws.models.names(choice, KEY) == ["a", "b"]
 
 
 def test_openai_is_asked_not_to_keep_the_conversation(ws, server):
@@ -288,7 +288,7 @@ def test_openai_is_asked_not_to_keep_the_conversation(ws, server):
 def test_ollama_says_its_window_and_whether_the_model_calls_tools(ws, server):
     use(ws, server, "ollama")
     server.play(calls((None, {"product": "umbrella"})), says("Hello."))
-    trial = ws.chat.try_model(ws.chat.model)
+    trial = ws.models.test(ws.models.current)
     assert (trial.window, trial.calls_tools, trial.destination.hosted) == (16384, True, False)
     server.routes["/api/show"] = {"capabilities": ["completion"]}
     assert "cannot call tools" in ws.chat.ask("Hi", ["City weather"]).error
@@ -302,7 +302,7 @@ def test_no_key_goes_to_a_server_that_it_is_not_for(ws, server, monkeypatch, pro
         monkeypatch.setenv(name, "planted-0123456789")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: planted-0123456789")
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: planted-0123456789")
-    ws.chat.keep_key(ModelChoice(provider, "a/b", "http://127.0.0.1:1/v1"), "planted-0123456789")
+    ws.models.keep_key(ModelChoice(provider, "a/b", "http://127.0.0.1:1/v1"), "planted-0123456789")
     server.play(Failure(401, "No"))
     ws.chat.ask("Hi", model=ModelChoice(provider, "a/b", server.url))
     assert server.headers
@@ -319,7 +319,7 @@ def test_a_server_that_is_not_running(ws):
         unused.bind(("127.0.0.1", 0))
         choice = ModelChoice("ollama", "qwen3", f"http://127.0.0.1:{unused.getsockname()[1]}")
         assert "could not be reached" in ws.chat.ask("Hi", model=choice).error
-        assert not ws.chat.destination(choice).hosted
+        assert not ws.models.get(choice).destination().hosted
 
 
 def test_the_ca_file_covers_models_and_loopback_skips_the_proxy(ws, serve, tmp_path, monkeypatch):
@@ -353,8 +353,8 @@ def test_urls_as_people_paste_them(provider, typed, meant):
 )
 def test_a_bad_url_is_refused_and_not_saved(ws, url):
     with pytest.raises(UsageError):
-        ws.chat.choose(ModelChoice("compatible", "m", url))
-    assert ws.chat.model.provider == "embedded"
+        ws.models.choose(ModelChoice("compatible", "m", url))
+    assert ws.models.current.provider == "embedded"
 
 
 def test_the_command_line_keeps_what_settings_know_of_the_same_server():

@@ -29,7 +29,7 @@ def test_definitions_secrets_and_settings(ws):
         [],
     )
     assert ws.secrets.get("RATES_KEY") == "fake-rates-key"
-    assert (ws.settings.get().currency_rate, ws.chat.model.input_price) == (1400, 1)
+    assert (ws.settings.get().currency_rate, ws.models.current.input_price) == (1400, 1)
 
 
 def test_the_log_with_its_bodies_and_costs(ws):

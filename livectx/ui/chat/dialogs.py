@@ -3,9 +3,8 @@
 import streamlit as st
 
 from livectx import units
-from livectx.chat import markup
-from livectx.store.chat_records import Reply
-from livectx.store.settings import ModelChoice
+from livectx.chat import Reply, markup
+from livectx.models import ModelChoice
 from livectx.ui.chat.model_settings import model_form
 from livectx.ui.chat.state import View
 from livectx.ui.shell import show_errors
@@ -52,9 +51,11 @@ def what_the_model_saw(view: View, reply: Reply) -> None:
 def check_all(view: View) -> None:
     with show_errors():
         status = st.empty()
-        findings = view.ws.chat.check_all(
-            view.chat.setup, lambda text, done: status.progress(done or 0, plain(text))
-        )
+
+        def progress(text: str, fraction: float | None) -> None:
+            status.progress(fraction or 0, plain(text))
+
+        findings = view.ws.chat.check_all(view.chat.setup, progress, view.audience)
         levels = {finding.level for finding in findings}
         if levels == {"ok"}:
             status.success("Ready for the demo.")
@@ -63,21 +64,19 @@ def check_all(view: View) -> None:
         else:
             status.warning("Nothing failed, but see below.")
         for finding in findings:
-            st.markdown(
-                f"{_MARKS[finding.level]} **{plain(finding.subject)}**  \n:gray[{plain(finding.text)}]"
-            )
+            heading = f"{_MARKS[finding.level]} **{plain(finding.subject)}**"
+            st.markdown(f"{heading}  \n:gray[{plain(finding.text)}]")
 
 
 @st.dialog("The second model", width="medium")
-def choose_rival(view: View) -> None:
+def choose_second_model(view: View) -> None:
     def keep(choice: ModelChoice, key: str) -> None:
-        view.ws.chat.keep_key(choice, key)
-        view.chat.setup.rival = choice
+        view.ws.models.keep_key(choice, key)
+        view.chat.setup.second_model = choice
         view.ws.chat.save(view.chat)
 
-    model_form(
-        view.ws, view.chat.setup.rival or view.ws.chat.model, "rival", "Use this model", keep
-    )
+    shown = view.chat.setup.second_model or view.ws.models.current
+    model_form(view.ws, shown, "second_model", "Use this model", keep)
 
 
 @st.dialog("Rename the conversation")
@@ -92,7 +91,8 @@ def rename(view: View) -> None:
 @st.dialog("Delete the conversation?")
 def delete(view: View) -> None:
     st.markdown(
-        f"**{plain(view.chat.title)}** and its answers will be gone for good. Its calls stay in the log."
+        f"**{plain(view.chat.title)}** and its answers will be gone for good. "
+        "Its calls stay in the log."
     )
     with st.container(horizontal=True), show_errors():
         if st.button("Delete for good", type="primary"):

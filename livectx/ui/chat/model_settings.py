@@ -18,11 +18,11 @@ _PRICE = "USD per million tokens. Empty: the price table's, if it knows the mode
 
 
 def model_settings(ws: Workspace) -> None:
-    current = ws.chat.model
-    model_form(ws, current, "model", "Save model", ws.chat.choose)
+    current = ws.models.current
+    model_form(ws, current, "model", "Save model", ws.models.choose)
     with show_errors():
         st.caption(
-            plain(f"In use: {providers.label(current)}. {ws.chat.destination(current).sentence}.")
+            plain(f"In use: {providers.label(current)}. {ws.models.get(current).destination().sentence}.")
         )
         for destination, names in ws.chat.consented().items():
             st.caption(plain(f"Private contexts that may go to {destination}: {', '.join(names)}."))
@@ -105,7 +105,7 @@ def _server(choice: ModelChoice, prefix: str) -> ModelChoice:
 def _api_key(ws: Workspace, choice: ModelChoice, prefix: str) -> str:
     try:
         providers.check(choice, named=False)
-        source = ws.chat.key_source(choice)
+        source = ws.models.key_source(choice)
     except UsageError:
         source = ""
     hints = {
@@ -124,7 +124,7 @@ def _api_key(ws: Workspace, choice: ModelChoice, prefix: str) -> str:
         )
         if source == "workspace":
             st.button(
-                "Remove key", key=f"{prefix}_forget", on_click=ws.chat.forget_key, args=(choice,)
+                "Remove key", key=f"{prefix}_forget", on_click=ws.models.forget_key, args=(choice,)
             )
     return typed
 
@@ -135,7 +135,7 @@ def _name(ws: Workspace, choice: ModelChoice, api_key: str, prefix: str) -> Mode
     field = row.container()
     if row.button("List models", key=f"{prefix}_list"):
         with show_errors(), st.spinner("Asking the server"):
-            st.session_state[listed] = found = ws.chat.model_names(choice, api_key)
+            st.session_state[listed] = found = ws.models.names(choice, api_key)
             st.caption(f"The server offers {len(found):,} model{'' if len(found) == 1 else 's'}.")
     known = [choice.name, st.session_state.get(picked), *st.session_state.get(listed, [])]
     name = field.selectbox(
@@ -188,7 +188,7 @@ def _details(choice: ModelChoice, prefix: str) -> ModelChoice:
 def _test(ws: Workspace, choice: ModelChoice, api_key: str) -> None:
     status = st.empty()
     try:
-        trial = ws.chat.try_model(
+        trial = ws.models.test(
             choice, api_key, lambda text, done: status.progress(done or 0, plain(text))
         )
     finally:

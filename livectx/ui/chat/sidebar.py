@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from livectx.chat import Conversation, Setup
 from livectx.definition import Context, Input, inputs
 from livectx.definition.model import name_key
 from livectx.definition.values import as_text
-from livectx.store.chat_records import Setup
 from livectx.ui import session
 from livectx.ui.chat.state import View
 from livectx.ui.text import plain
@@ -15,62 +15,58 @@ from livectx.ui.text import plain
 _CONTEXTS_SHOWN = 8
 _CHATS_SHOWN = 10
 _BADGES = {"push": ":blue-badge[Push]", "pull": ":violet-badge[Pull]"}
-_MODES = "**Push** is fetched for every message. **Pull** is a tool that the model calls when it needs to."
+_MODES = (
+    "**Push** is fetched for every message. "
+    "**Pull** is a tool that the model calls when it needs to."
+)
 
 
 def toggles(view: View, contexts: list[Context]) -> None:
     st.subheader("Contexts", anchor=False, help=_MODES)
     if not contexts:
         st.caption("There are no contexts yet.")
-        if not view.owner:
+        if not view.visitor:
             st.page_link(session.CONTEXTS, label="Add one", icon=":material/add:")
         return
     found = contexts
-    if len(contexts) > _CONTEXTS_SHOWN and (
-        words := name_key(_search("Find a context", "chat_find_context"))
-    ):
+    if len(contexts) > _CONTEXTS_SHOWN:
+        words = name_key(_search("Find a context", "chat_find_context"))
         found = [context for context in contexts if words in name_key(context.name)]
     ids = {context.id for context in found[:_CONTEXTS_SHOWN]}.union(view.chat.setup.contexts)
     shown = [context for context in contexts if context.id in ids]
     costs = view.ws.chat.usual_costs(shown)
     for context in shown:
         _toggle(view, context, costs[context.id])
-    if hidden := sum(context.id not in ids for context in found):
-        st.caption(f"{hidden:,} more. Type a name to find them.")
+    hidden = [context for context in found if context.id not in ids]
+    if hidden:
+        st.caption(f"{len(hidden):,} more. Type a name to find them.")
     elif not found:
         st.caption("No context has that in its name.")
 
 
 def conversations(view: View) -> None:
     limit = st.session_state.get("chats_listed", _CHATS_SHOWN)
-    recent = view.ws.chat.recent(view.owner, limit + 1)
+    recent = view.ws.chat.recent(view.visitor, limit + 1)
     if not recent:
         return
     st.subheader("Conversations", anchor=False)
-    if len(recent) > _CHATS_SHOWN and (words := _search("Find a conversation", "chat_find_chat")):
-        recent = view.ws.chat.recent(view.owner, limit + 1, words)
+    if len(recent) > _CHATS_SHOWN or limit > _CHATS_SHOWN:
+        words = _search("Find a conversation", "chat_find_chat")
+        recent = view.ws.chat.recent(view.visitor, limit + 1, words)
     with st.container(gap=None, key="chat-list"):
         for chat in recent[:limit]:
-            label = (
-                f":primary[**{plain(chat.title)}**]"
-                if chat.id == view.chat.id
-                else plain(chat.title)
-            )
-            st.button(
-                label,
-                key=f"open_{chat.id}",
-                type="tertiary",
-                wrap=False,
-                on_click=view.open,
-                args=(chat,),
-            )
+            _conversation(view, chat)
         if len(recent) > limit:
             more = partial(st.session_state.update, chats_listed=limit + 2 * _CHATS_SHOWN)
             st.button("Older", type="tertiary", icon=":material/expand_more:", on_click=more)
 
 
-def switch(setup: Setup, context_id: str, on: bool) -> None:
-    setup.contexts = [other for other in setup.contexts if other != context_id] + [context_id] * on
+def _conversation(view: View, chat: Conversation) -> None:
+    label = plain(chat.title)
+    if chat.id == view.chat.id:
+        label = f":primary[**{label}**]"
+    open_it = partial(view.open, chat)
+    st.button(label, key=f"open_{chat.id}", type="tertiary", wrap=False, on_click=open_it)
 
 
 def _search(label: str, key: str) -> str:
@@ -82,15 +78,16 @@ def _search(label: str, key: str) -> str:
 def _toggle(view: View, context: Context, cost: str) -> None:
     setup = view.chat.setup
     is_on = context.id in setup.contexts
-    marks = [_BADGES[context.mode], *[":gray-badge[Local only]"] * context.local_only]
-    marks += [":orange-badge[Asks first]"] * (context.confirm and context.mode == "pull")
+    marks = [_BADGES[context.mode]]
+    if context.local_only:
+        marks.append(":gray-badge[Local only]")
+    if context.confirm:
+        marks.append(":orange-badge[Asks first]")
     if is_on and view.ws.pins(context):
         marks.append(":orange-badge[Pinned]")
+    options = view.bind(f"on_{context.id}", is_on, lambda setup, on: setup.switch(context.id, on))
     with st.container(gap=None):
-        st.toggle(
-            plain(context.name),
-            **view.bind(f"on_{context.id}", is_on, lambda setup, on: switch(setup, context.id, on)),
-        )
+        st.toggle(plain(context.name), **options)
         st.markdown(f":small[{' '.join(marks)} :gray[{cost}]]")
     if is_on and (context.mode == "push" or setup.compare == "modes"):
         for item in inputs(context):
@@ -101,22 +98,25 @@ def _value(view: View, context: Context, item: Input) -> None:
     def keep(setup: Setup, value: object) -> None:
         setup.values.setdefault(context.id, {})[item.name] = value
 
-    values, key = view.chat.setup.values.get(context.id, {}), f"value_{context.id}.{item.name}"
-    label = plain(item.name) + (", for the Push column" if context.mode == "pull" else "")
-    typed = "" if values.get(item.name) is None else as_text(values[item.name])
-    hint = (
-        "required"
-        if item.required
-        else "optional"
-        if item.spec.default is None
-        else as_text(item.spec.default)
-    )
+    key = f"value_{context.id}.{item.name}"
+    value = view.chat.setup.values.get(context.id, {}).get(item.name)
+    typed = "" if value is None else as_text(value)
+    label = plain(item.name)
+    if context.mode == "pull":
+        label += ", for the Push column"
     description = plain(item.description) or None
-    choices = (
-        ["true", "false"] if item.spec.type == "boolean" else list(map(as_text, item.spec.enum))
-    )
+    choices = [as_text(choice) for choice in item.spec.enum]
+    if item.spec.type == "boolean":
+        choices = ["true", "false"]
     if choices and item.spec.type != "array":
         bound = view.bind(f"{key}:choice", typed if typed in choices else None, keep)
-        st.selectbox(label, choices, index=None, placeholder=hint, help=description, **bound)
+        st.selectbox(label, choices, index=None, placeholder=_hint(item), help=description, **bound)
     else:
-        st.text_input(label, placeholder=hint, help=description, **view.bind(key, typed, keep))
+        bound = view.bind(key, typed, keep)
+        st.text_input(label, placeholder=_hint(item), help=description, **bound)
+
+
+def _hint(item: Input) -> str:
+    if item.required:
+        return "required"
+    return "optional" if item.spec.default is None else as_text(item.spec.default)

@@ -7,22 +7,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from livectx import Workspace, units
-from livectx.chat.run import Audience
-from livectx.chat.wording import Money
-from livectx.errors import LivectxError, NotFoundError
-from livectx.store.chat_records import Conversation, Setup
-from livectx.ui.session import chat_only, showing, viewer_zone
-from livectx.ui.shell import run_script
+from livectx import Workspace
+from livectx.chat import Conversation, Reply, Setup
+from livectx.engine import Audience
+from livectx.errors import LivectxError, NotFoundError, UsageError
+from livectx.ui.gate import set_cookie
+from livectx.ui.session import chat_only, viewer_zone
 from livectx.ui.text import plain
+from livectx.ui.widgets import bound
+from livectx.units import Money
 
 INPUT = "chat_input"
 _COOKIE = "livectx_visitor"
+_COOKIE_SECONDS = 30 * 86_400
 
 
 @dataclass
@@ -31,104 +32,104 @@ class View:
 
     ws: Workspace
     chat: Conversation
-    owner: str
+    visitor: str
+    """Stands for one visitor's browser. It is empty for the workspace's owner."""
     money: Money
     zone: tzinfo
 
+    @property
+    def audience(self) -> Audience:
+        return "visitor" if self.visitor else "owner"
+
     def open(self, chat: Conversation) -> None:
-        st.session_state.chat = chat
-        st.query_params.pop("chat", None)
+        self.chat = st.session_state.chat = chat
+        if chat.started:
+            st.query_params["chat"] = chat.id
+        else:
+            st.query_params.pop("chat", None)
 
     def start_over(self) -> None:
         """A new conversation, with the switches of this one."""
         with suppress(NotFoundError):
             self.chat = self._latest()
-        self.open(self.ws.chat.new(self.chat.setup, self.owner))
+        self.open(self.ws.chat.new(self.chat.setup, self.visitor))
+        self.ws.chat.save(self.chat)
 
     def catch_up(self) -> None:
         """Take in what another tab has done to this conversation."""
-        if self.chat.title:
-            try:
-                self.chat = st.session_state.chat = self._latest()
-            except NotFoundError:
-                self.chat = self.ws.chat.new(self.chat.setup, self.owner)
-                self.open(self.chat)
+        try:
+            self.chat = st.session_state.chat = self._latest()
+        except NotFoundError:
+            self.start_over()
 
-    def _latest(self) -> Conversation:
-        """A conversation is stored, and has a title, from its first question on."""
-        return self.ws.chat.get(self.chat.id, self.owner) if self.chat.title else self.chat
-
-    def send(self, question: str, *, again: bool = False) -> None:
+    def send(self, question: str, retry_of: Reply | None = None) -> None:
         """For a widget's callback. What cannot be sent goes back into the box."""
-        audience: Audience = "visitor" if self.owner else "owner"
         try:
             self.catch_up()
-            self.ws.chat.require_values(self.chat.setup)
+            self._require_values()
+            today = datetime.now(self.zone).date()
             self.ws.chat.send(
-                self.chat,
-                question,
-                again=again,
-                audience=audience,
-                today=datetime.now(self.zone).date(),
+                self.chat, question, retry_of=retry_of, audience=self.audience, today=today
             )
         except LivectxError as error:
             st.session_state.chat_error = str(error)
-            if not again:
+            if not retry_of:
                 st.session_state[INPUT] = question
 
     def bind(
         self, name: str, value: object, change: Callable[[Setup, Any], object]
     ) -> dict[str, Any]:
-        """Options that make a widget show `value`, a switch of the conversation, and pass edits to `change`."""
-        key = f"{name}.{self.chat.id}"  # or the browser would carry a value over into the next conversation
+        """Options for a widget that shows a switch's `value`, and passes edits to `change`."""
 
-        def changed() -> None:
+        def store(new: object) -> None:
             try:
                 chat = self._latest()
-                change(chat.setup, st.session_state[key])
+                change(chat.setup, new)
                 self.ws.chat.save(chat)
             except LivectxError as error:
                 st.session_state.chat_error = str(error)
 
-        return showing(key, value) | {"on_change": changed}
+        # With one key for all, the browser would carry a value over into the next conversation.
+        return bound(f"{name}.{self.chat.id}", value, store)
 
     def bind_switch(self, name: str) -> dict[str, Any]:
-        return self.bind(
-            f"chat_{name}",
-            getattr(self.chat.setup, name),
-            lambda setup, value: setattr(setup, name, value),
-        )
+        value = getattr(self.chat.setup, name)
+        return self.bind(f"chat_{name}", value, lambda setup, new: setattr(setup, name, new))
+
+    def _latest(self) -> Conversation:
+        return self.ws.chat.get(self.chat.id, self.visitor) if self.chat.started else self.chat
+
+    def _require_values(self) -> None:
+        for name, missing in self.ws.chat.missing_values(self.chat.setup).items():
+            raise UsageError(
+                f"Type {' and '.join(missing)} under {name} in the sidebar, or turn it off."
+            )
 
 
 def current_view(ws: Workspace) -> View:
     """The conversation that the address names, else the one that was open, else a new one."""
-    owner = _visitor() if chat_only() else ""
+    visitor = _visitor() if chat_only() else ""
     chat: Conversation | None = st.session_state.get("chat")
     wanted = st.query_params.get("chat")
     if wanted and not (chat and chat.id == wanted):
         try:
-            chat = ws.chat.get(wanted, owner)
+            chat = ws.chat.get(wanted, visitor)
         except NotFoundError as error:
             st.toast(plain(str(error)), icon=":material/search_off:")
             del st.query_params["chat"]
-    st.session_state.chat = chat = chat or ws.chat.new(owner=owner)
-    settings = ws.settings.get()
-    money = partial(units.money, currency=settings.currency, rate=settings.currency_rate)
-    view = View(ws, chat, owner, money, viewer_zone())
+    view = View(ws, chat or ws.chat.new(owner=visitor), visitor, ws.costs.money, viewer_zone())
     view.catch_up()
-    if view.chat.title and wanted != view.chat.id:
+    if view.chat.started and wanted != view.chat.id:
         st.query_params["chat"] = view.chat.id
     return view
 
 
 def _visitor() -> str:
-    """Stands for this browser. It is a cookie and not part of the address, which people pass on."""
+    """Stands for this browser. It is a cookie, and not in the address, which people pass on."""
     if "visitor" not in st.session_state:
-        kept = st.context.cookies.get(_COOKIE)
-        st.session_state.visitor = (
-            kept if re.fullmatch("[0-9a-f]{32}", str(kept)) else secrets.token_hex(16)
-        )
+        kept = str(st.context.cookies.get(_COOKIE))
+        is_ours = re.fullmatch("[0-9a-f]{32}", kept)
+        st.session_state.visitor = kept if is_ours else secrets.token_hex(16)
     token: str = st.session_state.visitor
-    cookie = f"{_COOKIE}={token}; path=/; max-age={30 * 86_400}; SameSite=Strict"
-    run_script("cookie", f'document.cookie = "{cookie}"')
+    set_cookie(_COOKIE, token, _COOKIE_SECONDS)
     return hashlib.sha256(token.encode()).hexdigest()

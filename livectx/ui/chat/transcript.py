@@ -1,39 +1,38 @@
 """The questions and their answers, and the answer that is being written."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from livectx.chat import markup
-from livectx.chat.run import Ask, Run
+from livectx.chat import Call, OpenAsk, Reply, Run, markup
 from livectx.errors import LivectxError
-from livectx.store.chat_records import Call, Reply
+from livectx.ui.chat.browser import show_the_end
 from livectx.ui.chat.dialogs import what_the_model_saw
 from livectx.ui.chat.state import View
 from livectx.ui.text import plain
 
 _TURNS_SHOWN = 6
 _DATA_SHOWN = 2_000
+_PIN_HELP = (
+    "Keep these responses for good, one for each set of values. "
+    "Replay also serves one when it has none for the model's arguments."
+)
 
 
 def shown_turns(view: View) -> list[list[Reply]]:
     """The latest turns only, so that a long conversation is as quick as a short one."""
-    return view.ws.chat.turns(
-        view.chat.id, st.session_state.get(f"turns_{view.chat.id}", _TURNS_SHOWN)
-    )
+    count = st.session_state.get(f"turns_{view.chat.id}", _TURNS_SHOWN)
+    return view.ws.chat.turns(view.chat.id, count)
 
 
 def transcript(view: View, turns: list[list[Reply]], run: Run | None) -> None:
-    if hidden := turns[0][0].turn - 1:
-        more = partial(
-            st.session_state.update, {f"turns_{view.chat.id}": len(turns) + 4 * _TURNS_SHOWN}
-        )
-        st.button(
-            f"Show earlier questions ({hidden:,})",
-            type="tertiary",
-            icon=":material/history:",
-            on_click=more,
-        )
+    hidden = turns[0][0].turn - 1
+    if hidden:
+        count = len(turns) + 4 * _TURNS_SHOWN
+        more = partial(st.session_state.update, {f"turns_{view.chat.id}": count})
+        label = f"Show earlier questions ({hidden:,})"
+        st.button(label, type="tertiary", icon=":material/history:", on_click=more)
     for replies in turns:
         with st.container(key=f"turn-{replies[0].turn}"):
             st.html(markup.question(replies[0].question))
@@ -44,6 +43,7 @@ def transcript(view: View, turns: list[list[Reply]], run: Run | None) -> None:
                 with column, st.container(gap="xsmall"):
                     st.html(markup.reply(reply, view.money, view.zone, _DATA_SHOWN))
                     _actions(view, reply, can_retry=not run and reply is turns[-1][-1])
+    show_the_end("question", f"{view.chat.id} {view.chat.updated}")
 
 
 def _columns(replies: list[Reply]) -> list[st.delta_generator.DeltaGenerator]:
@@ -60,82 +60,70 @@ def _live(view: View, run: Run) -> None:
         with column, st.container(gap="xsmall"):
             st.html(markup.reply(reply, view.money, view.zone, _DATA_SHOWN))
             activity = run.activities.get(reply.id)
-            if reply.state == "running" and activity and activity.fraction is not None:
+            if reply.state != "running" or not activity:
+                continue
+            if activity.fraction is not None:
                 st.progress(activity.fraction, plain(activity.text))
-            elif reply.state == "running" and activity and activity.text and not asks:
+            elif not asks:
                 st.caption(f":shimmer[{plain(activity.text)}…]")
     for ask in asks:
         _ask(ask)
+    if asks:
+        show_the_end("ask", asks[-1].id)
 
 
-def _ask(ask: Ask) -> None:
+def _ask(ask: OpenAsk) -> None:
+    icon = "lock" if ask.kind == "consent" else "front_hand"
     with st.container(border=True, key=f"ask-{ask.id}"):
-        st.markdown(
-            f":orange[:material/{'lock' if ask.kind == 'consent' else 'front_hand'}:] {plain(ask.question)}"
-        )
+        st.markdown(f":orange[:material/{icon}:] {plain(ask.question)}")
         st.code(ask.detail, language=None, wrap_lines=True)
         with st.container(horizontal=True):
-            st.button(
-                ask.yes, key=f"yes_{ask.id}", type="primary", on_click=ask.decide, args=(True,)
-            )
-            st.button(ask.no, key=f"no_{ask.id}", on_click=ask.decide, args=(False,))
+            allow, refuse = partial(ask.decide, True), partial(ask.decide, False)
+            st.button(ask.yes, key=f"yes_{ask.id}", type="primary", on_click=allow)
+            st.button(ask.no, key=f"no_{ask.id}", on_click=refuse)
 
 
 def _actions(view: View, reply: Reply, *, can_retry: bool) -> None:
+    def action(label: str, icon: str, **options: Any) -> bool:
+        key = f"{icon}_{reply.id}"
+        return st.button(label, key=key, type="tertiary", icon=f":material/{icon}:", **options)
+
     with st.container(horizontal=True, gap="medium", key=f"chat-actions-{reply.id}"):
-        if st.button(
-            "What the model saw",
-            key=f"saw_{reply.id}",
-            type="tertiary",
-            icon=":material/visibility:",
-        ):
+        if action("What the model saw", "visibility"):
             what_the_model_saw(view, reply)
-        good = [
-            call
-            for call in reply.calls
-            if call.result and call.result.ok and not call.result.replayed
-        ]
-        if good and not view.owner:
-            st.button(
-                "Pin for Replay",
-                key=f"pin_{reply.id}",
-                type="tertiary",
-                icon=":material/keep:",
-                help="Keep these responses for good. Replay serves them when it has none for the model's arguments.",
-                on_click=_pin,
-                args=(view, good),
-            )
+        pinnable = [call for call in reply.calls if _can_be_pinned(call)]
+        if pinnable and not view.visitor:
+            pin = partial(_pin, view, pinnable)
+            action("Pin for Replay", "keep", help=_PIN_HELP, on_click=pin)
         if can_retry:
-            retry = partial(view.send, reply.question, again=True)
-            st.button(
-                "Retry",
-                key=f"retry_{reply.id}",
-                type="tertiary",
-                icon=":material/refresh:",
-                on_click=retry,
-            )
-    if (
-        can_retry
-        and not view.chat.setup.replay
-        and any(_is_recorded_failure(view, call) for call in reply.calls)
-    ):
+            action("Retry", "refresh", on_click=partial(view.send, reply.question, reply))
+    could_replay = can_retry and not view.chat.setup.replay
+    if could_replay and any(_is_recorded_failure(view, call) for call in reply.calls):
         st.caption(
             "An earlier response is stored. To answer from it, turn on Replay and press Retry."
         )
 
 
+def _can_be_pinned(call: Call) -> bool:
+    return not call.code and call.result is not None and call.result.outcome in ("ok", "cached")
+
+
 def _is_recorded_failure(view: View, call: Call) -> bool:
-    if not (call.result and call.result.outcome == "failed"):
+    if call.code or not call.result or call.result.outcome != "failed":
         return False
     context = view.ws.by_id(call.context_id)
     return bool(context and any(earlier.ok for earlier in view.ws.history(context)))
 
 
 def _pin(view: View, calls: list[Call]) -> None:
-    for call in {call.context_id: call for call in calls}.values():
-        if call.result and (context := view.ws.by_id(call.context_id)):
-            try:
-                view.ws.pin(context, call.result.id)
-                st.toast(plain(f"Pinned this response of {context.name}."), icon=":material/keep:")
-            except LivectxError as error:
-                st.toast(plain(f"{context.name}: {error}"), icon=":material/error:")
+    for call in calls:
+        context = view.ws.by_id(call.context_id)
+        if not context or not call.result:
+            continue
+        subject = f"{context.name} for {call.arguments}" if call.variables else context.name
+        try:
+            view.ws.pin(context, call.result.id)
+        except LivectxError as error:
+            st.toast(plain(f"{subject}: {error}"), icon=":material/error:")
+        else:
+            st.toast(plain(f"Pinned this response of {subject}."), icon=":material/keep:")
