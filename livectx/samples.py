@@ -1,6 +1,7 @@
 """The sample API at `http://sample.invalid`, served in this process. All of its data is made up."""
 
 import json
+import random
 import re
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -15,6 +16,7 @@ from livectx.paths import SHIPPED
 HOST = "sample.invalid"
 
 _LABEL = {"source": "sample data"}
+_STOP_WORDS = {"the", "and", "how", "what", "for", "can"}
 
 
 def respond(request: httpx.Request) -> httpx.Response:
@@ -60,37 +62,54 @@ def _weather(request: httpx.Request) -> httpx.Response:
     )
 
 
+def _orders(request: httpx.Request) -> httpx.Response:
+    return _reply(200, {"currency": "USD", "orders": orders(2000)})
+
+
+def orders(count: int, seed: int = 1) -> list[dict[str, Any]]:
+    """Made-up orders, spread over 2026. A seed always gives the same ones."""
+    chance = random.Random(seed)
+    return [_order(number, number * 365 // count, chance) for number in range(count)]
+
+
+def _order(number: int, day: int, chance: random.Random) -> dict[str, Any]:
+    shop = _data("shop")
+    language = chance.choice(["korean", "english"])
+    family = chance.choice(shop[language]["family"])
+    given = chance.choice(shop[language]["given"])
+    product = chance.choice(list(shop["prices"]))
+    quantity = chance.randint(1, 5)
+    share_paid = chance.uniform(0.8, 1)
+    return {
+        "id": f"ORD-{10001 + number}",
+        "date": (date(2026, 1, 1) + timedelta(days=day)).isoformat(),
+        "customer": family + given if language == "korean" else f"{given} {family}",
+        "city": chance.choice(shop[language]["cities"]),
+        "product": product,
+        "quantity": quantity,
+        "amount": round(shop["prices"][product] * quantity * share_paid, 2),
+        "status": chance.choices(list(shop["statuses"]), list(shop["statuses"].values()))[0],
+    }
+
+
 def _search(request: httpx.Request) -> httpx.Response:
     try:
         query = str(json.loads(request.content)["query"])
     except (ValueError, KeyError, TypeError):
         return _reply(400, {"error": 'Send JSON such as {"query": "refund"}.'})
-    stems = {word[:5] for word in re.findall(r"\w{3,}", query.lower())} - {
-        "the",
-        "and",
-        "how",
-        "what",
-        "for",
-        "can",
-    }
-    scored = [
-        (
-            sum(
-                2 * (stem in article["title"].lower()) + (stem in str(article).lower())
-                for stem in stems
-            ),
-            number,
-        )
-        for number, article in enumerate(_data("articles"))
-    ]
-    hits = [
-        _hit(number, score)
-        for score, number in sorted(scored, key=lambda pair: -pair[0])[:3]
-        if score
-    ]
+    stems = {word[:5] for word in re.findall(r"\w{3,}", query.lower())} - _STOP_WORDS
+    scores = [_score(article, stems) for article in _data("articles")]
+    best = sorted(range(len(scores)), key=lambda number: -scores[number])[:3]
+    hits = [_hit(number, scores[number]) for number in best if scores[number]]
     return _reply(
         200, {"query": query, "total": len(hits), "page": {"number": 1, "size": 3}, "hits": hits}
     )
+
+
+def _score(article: dict[str, Any], stems: set[str]) -> int:
+    in_title = [stem for stem in stems if stem in article["title"].lower()]
+    anywhere = [stem for stem in stems if stem in str(article).lower()]
+    return 2 * len(in_title) + len(anywhere)
 
 
 def _hit(number: int, score: int) -> dict[str, Any]:
@@ -98,12 +117,13 @@ def _hit(number: int, score: int) -> dict[str, Any]:
     article = _data("articles")[number]
     url = f"http://{HOST}/articles/{1001 + number}"
     team = article["team"].lower()
+    lead = f'<p class="lead">{article["body"]}</p>'
     return {
         "id": 1001 + number,
         "score": score,
         "title": article["title"],
         "body": article["body"],
-        "body_html": f'<article class="help-article" lang="en"><p class="lead">{article["body"]}</p></article>',
+        "body_html": f'<article class="help-article" lang="en">{lead}</article>',
         "keywords": article["keywords"],
         "updated_at": f"{date.today() - timedelta(days=9 * number + 2)}T09:00:00Z",
         "owner": {
@@ -128,6 +148,7 @@ def _hit(number: int, score: int) -> dict[str, Any]:
 _ROUTES: dict[tuple[str, str], Callable[[httpx.Request], httpx.Response]] = {
     ("GET", "notices"): _notices,
     ("GET", "rates"): _rates,
+    ("GET", "orders"): _orders,
     ("GET", "weather"): _weather,
     ("POST", "search"): _search,
 }

@@ -10,9 +10,10 @@ _FOR_SAMPLES = {
     "weather": "What is the weather in Seoul?",
     "notices": "What time is the fire drill today?",
     "rates": "How many Korean won is one US dollar?",
+    "orders": "Who placed order ORD-11873?",
     "search": "How many days do I have to get a refund?",
 }
-_SHOWN = 4
+_SHOWN = 5
 
 
 def starters(on: Sequence[Context], available: Sequence[Context]) -> list[tuple[Context, str]]:

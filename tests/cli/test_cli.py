@@ -31,6 +31,7 @@ def test_the_samples_work_from_any_folder_and_are_logged(cli, tmp_path):
         "City weather": "pull",
         "Exchange rates": "push",
         "Help search": "pull",
+        "Shop orders": "push",
         "Today's notices": "push",
     }
     done = cli(

@@ -74,7 +74,8 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
 
     async def conversation(client):
         listed = (await client.list_tools()).tools
-        served = ["City weather", "Exchange rates", "Help search", "Pushed", "Today's notices"]
+        served = ["City weather", "Exchange rates", "Help search", "Pushed"]
+        served += ["Shop orders", "Today's notices"]
         schemas = [
             {"name": t.name, "description": t.description, "input_schema": t.input_schema}
             for t in listed

@@ -49,7 +49,8 @@ MEAN = re.compile(r"\b(?:average|mean|avg)\b|평균|平均")
 HIGHEST = re.compile(
     r"\b(?:(?:high|larg|bigg|great|long|strong|hott|warm|heavi|tall|deep|fast|lat|new|wett|windi"
     r"|prici|busi|rich)est|most|max|maximum|top|peak|best|last(?! name))\b"
-    r"|최고|최대|최신|최근|마지막|(?:가장|제일) (?:\S+ )?(?:[높크큰컸많길긴강센덥더늦]|비[싸싼쌌])\w*"
+    r"|최고|최대|최신|최근|마지막"
+    r"|(?:가장|제일) (?:\S+ )?(?:[높크큰컸많길긴강센덥더늦]|비[싸싼쌌])\w*"
     r"|最[高大新多長後]|(?:一番|最も)\w{0,6}?(?:高|大|多|長|強|暑|新)"
 )
 LOWEST = re.compile(
