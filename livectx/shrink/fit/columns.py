@@ -65,16 +65,20 @@ class Column:
         self.name = name or route_name(route) or "value"
         self.is_inherited = False
         self.types = set(map(type, values))
-        if str in self.types and not _BLANKS.isdisjoint(values):
-            filled = [value not in _BLANKS for value in values]
-            rows = list(compress(rows, filled))
-            values = list(compress(values, filled))
-            self.types = set(map(type, values))
         self.rows = rows
         self.values = values
+        if str in self.types and not self.counts.keys().isdisjoint(_BLANKS):
+            filled = [value not in _BLANKS for value in values]
+            self.rows = list(compress(rows, filled))
+            self.values = list(compress(values, filled))
+            self.types = set(map(type, self.values))
+            del self.texts, self.counts
 
     def among(self, rows: Collection[int]) -> "Column":
         """The same field over some of the records."""
+        if isinstance(self.rows, range):
+            kept = sorted(rows)
+            return Column(self.route, kept, [self.values[row] for row in kept], self.name)
         wanted = list(map(rows.__contains__, self.rows))
         values = list(compress(self.values, wanted))
         return Column(self.route, list(compress(self.rows, wanted)), values, self.name)
@@ -93,10 +97,10 @@ class Column:
         return language.name_words(keys[-1])
 
     @cached_property
-    def texts(self) -> list[str]:
+    def texts(self) -> Sequence[str]:
         """Each value as text; a number digit for digit."""
         if self.types <= {str}:
-            return list(self.values)
+            return self.values
         if str not in self.types:
             return jsontext.dumps(self.values)[1:-1].split(",")
         return [value if isinstance(value, str) else jsontext.dumps(value) for value in self.values]
@@ -169,7 +173,7 @@ class Column:
         return self.is_epoch or self.dates is not None
 
     @cached_property
-    def dates(self) -> list[str] | None:
+    def dates(self) -> Sequence[str] | None:
         """The values as ISO dates, if all are dates."""
         if self.is_epoch:
             return list(map(dates.epoch_to_iso, self.values))
@@ -225,12 +229,21 @@ Cells = tuple[Route, Sequence[int], Sequence[Any]]
 """A route, and the values there with the row of each."""
 
 
-def of_type(kinds: set[type], rows: Sequence[int], values: Sequence[Any]) -> tuple[Any, Any]:
-    """The rows and the values of those values that have one of these types."""
-    wanted = list(map(kinds.__contains__, map(type, values)))
-    if all(wanted):
-        return rows, values
-    return list(compress(rows, wanted)), list(compress(values, wanted))
+def split_by_type(cells: Cells) -> dict[type, Cells]:
+    """The cells that hold objects, under `dict`; lists, under `list`; plain values, under `str`."""
+    route, rows, values = cells
+    groups: dict[type, set[type]] = defaultdict(set)
+    types = set(map(type, values))
+    for kind in types - {type(None)}:
+        groups[kind if kind in (dict, list) else str].add(kind)
+    split = {}
+    for group, kinds in groups.items():
+        if kinds == types:
+            split[group] = cells
+        else:
+            wanted = list(map(kinds.__contains__, map(type, values)))
+            split[group] = route, list(compress(rows, wanted)), list(compress(values, wanted))
+    return split
 
 
 def fields_of(route: Route, rows: Sequence[int], objects: Sequence[Any]) -> Iterator[Cells]:

@@ -1,7 +1,7 @@
 """Dates and times as people write them in questions, and as APIs write them in records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -101,13 +101,13 @@ def _time_of(clock: re.Match[str]) -> str:
     return ":".join(filter(None, [f"{hour:02}", clock["minute"], clock["second"]]))
 
 
-def iso_dates(texts: list[str], named_as_date: bool) -> list[str] | None:
+def iso_dates(texts: Sequence[str], named_as_date: bool) -> Sequence[str] | None:
     """Each text as an ISO date, or None unless all of them are plainly dates of one form."""
     first = texts[0]
     if _ISO.fullmatch(first):
-        if not all(map(_ISO.fullmatch, texts)):
+        if not all(map(_ISO.fullmatch, set(texts))):
             return None
-        return "\n".join(texts).replace(" ", "T").split("\n")
+        return [text.replace(" ", "T") for text in texts] if " " in first else texts
     if _MAIL_DATE.match(first):
         try:
             return [parsedate_to_datetime(text).isoformat() for text in texts]
@@ -136,9 +136,9 @@ def _from_parts(dates: list[tuple[str, str, str, str]]) -> list[str] | None:
     ]
 
 
-def in_time_order(dates: list[str]) -> list[datetime] | list[str] | None:
+def in_time_order(dates: Sequence[str]) -> Sequence[datetime] | Sequence[str] | None:
     """Keys that sort ISO dates by time. None if only some of them have a time zone."""
-    if len(dates[0]) < _DAY_LENGTH:
+    if min(map(len, dates)) < _DAY_LENGTH or max(map(len, dates)) == _DAY_LENGTH:
         return dates
     try:
         moments = list(map(datetime.fromisoformat, dates))

@@ -11,7 +11,7 @@ from itertools import accumulate, chain, islice, zip_longest
 from typing import Any
 
 from livectx.shrink.fit import language
-from livectx.shrink.fit.columns import Cells, Column, Route, fields_of, items_of, of_type
+from livectx.shrink.fit.columns import Cells, Column, Route, fields_of, items_of, split_by_type
 from livectx.shrink.fit.sizes import Sizes
 from livectx.shrink.fit.totals import total_rows
 from livectx.shrink.paths import Each, keys_beside_entries
@@ -113,19 +113,16 @@ class Table:
 
     def add_cells(self, cells: Cells, name: str = "") -> None:
         """Add a column for each field in these cells, and a child for each long nested list."""
-        route, rows, values = cells
-        types = set(map(type, values))
-        plain = types - _CONTAINERS - {type(None)}
-        if plain:
-            kept = (rows, values) if plain == types else of_type(plain, rows, values)
-            column = Column(route, kept[0], kept[1], name)
+        split = split_by_type(cells)
+        if str in split:
+            column = Column(*split[str], name)
             if column.values:
                 self.columns.append(column)
-        if dict in types:
-            for inner in fields_of(route, *of_type({dict}, rows, values)):
+        if dict in split:
+            for inner in fields_of(*split[dict]):
                 self.add_cells(inner)
-        if list in types:
-            self._add_lists(route, *of_type({list}, rows, values))
+        if list in split:
+            self._add_lists(*split[list])
 
     def _add_lists(self, route: Route, rows: Sequence[int], lists: Sequence[Any]) -> None:
         items = items_of(route, rows, lists)
@@ -301,7 +298,8 @@ def starts_with_header(rows: Sequence[list[Any]], is_likely: bool) -> bool:
     if not all(isinstance(cell, str) for cell in first):
         return False
     for name, cells in zip(first, zip_longest(*rows[1:50]), strict=False):
-        below = Column((), *of_type({str, int, float}, range(len(cells)), cells))
+        plain = [cell for cell in cells if isinstance(cell, str | int | float)]
+        below = Column((), range(len(plain)), plain)
         if not below.values or not name:
             continue
         if name in below.counts:

@@ -20,14 +20,15 @@ def total_rows(columns: list[Column], count: int) -> set[int]:
     texts = [column for column in columns if str in column.types]
     totals: set[int] = set()
     for column in texts:
-        if not _SUBTOTALS.isdisjoint(column.values):
+        if not column.counts.keys().isdisjoint(_SUBTOTALS):
             totals |= column.rows_with(_SUBTOTALS)
     if count < 4 or len(totals) * 2 > count:
         return set()
     for row, end in ((count - 1, -1), (0, 0)):
         cells = [str(column.values[end]) for column in texts if column.rows[end] == row]
         is_labelled = any(map(_TOTAL.fullmatch, cells))
-        has_gaps = any(column.rows[end] != row for column in columns)
+        others = count - len(totals) - 1
+        has_gaps = any(len(text.rows) >= others and text.rows[end] != row for text in texts)
         if not is_labelled and not has_gaps:
             continue
         measures = [column for column in columns if column.rows[end] == row and column.is_measure]
