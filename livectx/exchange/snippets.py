@@ -10,6 +10,8 @@ from pathlib import Path
 from pprint import pformat
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from livectx.call import Pipeline, Request
 from livectx.call.escaping import TemplateValues, percent_once
 from livectx.call.oauth import TOKEN
@@ -73,7 +75,12 @@ async def as_curl(
 ) -> str:
     shell = _Shell(held)
     context = rename_secrets(context, {name: shell.mark + name for name in secret_names(context)})
-    request = await pipeline.shown_request(context, arguments)
+    # A stand-in for a value, such as CITY, need not fit its variable's pattern or schema.
+    lenient = {
+        name: replace(variable, pattern="", schema={})
+        for name, variable in context.variables.items()
+    }
+    request = await pipeline.shown_request(replace(context, variables=lenient), arguments)
     headers = dict(request.headers)
     comments = []
     if context.auth and context.auth.type == "oauth2":

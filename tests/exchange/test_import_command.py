@@ -179,3 +179,15 @@ def test_notes_that_quote_a_curl_command_do_not_make_a_file_one(ws):
 def test_keeping_both_numbers_the_newcomer(ws):
     contexts = ws.exchange.read('name = "city weather"\nurl = "https://a.example"').contexts
     assert ws.exchange.add(ws.exchange.with_free_names(contexts))[0].name == "city weather 2"
+
+
+def test_an_optional_sign_in_that_is_left_out_is_said_to_be(ws):
+    document = {
+        "openapi": "3.0.3",
+        "servers": [{"url": "https://api.example.com"}],
+        "components": {"securitySchemes": {"login": {"type": "http", "scheme": "bearer"}}},
+        "paths": {"/notes": {"get": {"security": [{"login": []}, {}]}}},
+    }
+    (item,) = ws.exchange.read(json.dumps(document)).items
+    assert item.context.headers == {}
+    assert "sign-in was left out" in item.notices[0]

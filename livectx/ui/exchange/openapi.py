@@ -63,7 +63,7 @@ def _close() -> None:
 def _choose_document(ws: Workspace) -> None:
     key = input_key("openapi")
     upload = st.file_uploader(
-        "An OpenAPI 2.0, 3.0 or 3.1 document, as JSON or YAML", key=f"{key}-file"
+        "An OpenAPI document, version 2.0 to 3.2, as JSON or YAML", key=f"{key}-file"
     )
     with (
         st.form("import-openapi", border=False),

@@ -60,8 +60,7 @@ def _form(ws: Workspace) -> None:
 
 def _confirm_replacement(ws: Workspace, name: str, value: str) -> None:
     st.warning(
-        f"`{name}` is stored already, for {plain(ws.secrets.belongs_to(name))}. "
-        "Its old value cannot be brought back.",
+        f"`{name}` is stored already. If you replace it, its old value cannot be brought back.",
         icon=":material/key:",
     )
     with st.container(horizontal=True):
