@@ -126,7 +126,9 @@ def _room_for_figures(selection: Selection, max_tokens: int) -> int:
     query = selection.query
     if query.wants_figure or (query.text and not selection.is_sure):
         return min(max_tokens * 45 // 100, 1500)
-    return min(max_tokens // 4, 300)
+    if selection.is_sure:
+        return min(max_tokens // 4, 400)
+    return min(max_tokens // 3, 800)
 
 
 def _attempt(

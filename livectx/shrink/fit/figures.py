@@ -214,16 +214,17 @@ def plain_answers(selection: Selection) -> Iterator[str]:
 def _plain_counts(selection: Selection, table: Table) -> Iterator[str]:
     found = selection.matches[table]
     noun = table.words[-1] if table.words else "records"
-    if found.rule:
-        rule = " and ".join([found.rule, *map(str, found.unmet)])
-        count = 0 if found.unmet else len(found.meeting)
-        yield f"Number of {noun} with {rule}: {count}."
-    elif found.unmet:
-        yield f"Number of {noun} with {found.unmet[0]}: 0."
-    elif found.words:
-        for word, rows in found.words.items():
-            yield f"Number of {noun} with the word '{word}': {len(rows)}."
-    elif not selection.lacks_name:
+    words = found.names if found.conditions or found.names else found.words
+    rules = [found.rule, *map(str, found.unmet), *(f"the word '{word}'" for word in sorted(words))]
+    groups = [found.words[word] for word in words] + [c.rows for c in found.unmet]
+    if found.meeting:
+        groups.append(found.meeting)
+    if selection.lacks_name:
+        return
+    if groups:
+        count = 0 if found.unmet else len(set.intersection(*groups))
+        yield f"Number of {noun} with {' and '.join(filter(None, rules))}: {count}."
+    else:
         named = [column for column in selection.named(table) if column.is_category]
         unnamed = [column for column in table.columns if column.is_category and not column.numbers]
         if named or selection.unknown:

@@ -38,6 +38,9 @@ KOREAN_STOP_WORD = re.compile(
     "|그리고|그럼|그중|대해|대한|관련|모두|전부|주세요|정보|목록|내용|[건개명][이인입야예]"
 )
 
+KOREAN_VERB = re.compile(r".*[아어야요까니줘해다려워봐돼죠래]")
+"""A word that ends as a question does. It is searched for, but not missed if it is absent."""
+
 COUNT = re.compile(
     r"how many|how often|number of|\bcount\b|몇 ?[건개명번곳권편대회일]|며칠|개수|건수|횟수"
     r"|\b수[는가를]|何[件個人回日冊本台社]|いくつ|件数|個数|人数|回数|の数"
@@ -72,8 +75,16 @@ NEGATION_BEFORE = re.compile(r"(?:\b(?:not|non|except|excluding|other than)|n't)
 NEGATION_AFTER = re.compile(r"\w{0,2} ?(?:아닌|않|제외|빼고|以外|ではない|でない|じゃない)")
 
 COMPARISONS = [
-    (">=", r"at least|no less than|since|from|between|>=", r"이상|부터|이후|以上|以降|から"),
-    ("<=", r"at most|no more than|up to|until|through|<=", r"이하|까지|以下|まで"),
+    (
+        ">=",
+        r"at least|no less than|since|from|between|on or after|>=",
+        r"(?:or|and) (?:more|later|after|above|higher|up\b)|이상|부터|이후|以上|以降|から",
+    ),
+    (
+        "<=",
+        r"at most|no more than|up to|until|through|on or before|<=",
+        r"(?:or|and) (?:less|fewer|earlier|before|below|lower)|이하|까지|以下|まで",
+    ),
     (
         ">",
         r"over|above|after|exceed\w*|(?:more|greater|higher|larger|longer|later) than|>",

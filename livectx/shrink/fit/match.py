@@ -53,8 +53,9 @@ class Condition:
 class Match:
     """`rows` are the records to show, best first. `meeting` are those that meet `rule` exactly.
 
-    `unmet` are conditions that none of them meets. `is_sure` if the question names these records,
-    so that no others are needed.
+    `unmet` are conditions that none of them meets. `words` has the rows that hold each other word
+    of the question, of which some are `names`; no row holds the `unknown` ones. `is_sure` if the
+    question names these records, so that no others are needed.
     """
 
     rows: list[int] = field(default_factory=list)
@@ -63,6 +64,7 @@ class Match:
     conditions: list[Condition] = field(default_factory=list)
     unmet: list[Condition] = field(default_factory=list)
     words: dict[str, set[int]] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)
     unknown: list[Term] = field(default_factory=list)
     is_sure: bool = False
 
@@ -83,9 +85,11 @@ def match(table: Table, query: Query) -> Match:
     for term in terms:
         words = _find_term(table, term)
         found.words |= words
-        if not words:
+        if term.is_name:
+            found.names.update(words)
+        if not words and not language.KOREAN_VERB.fullmatch(term.text):
             found.unknown.append(term)
-    _rank(found, table, terms)
+    _rank(found, table)
     if not query.wants_figure:
         others += found.unmet
         also = [row for other in others if len(other.rows) <= FEW for row in sorted(other.rows)]
@@ -288,7 +292,7 @@ def _find_term(table: Table, term: Term) -> dict[str, set[int]]:
     return words
 
 
-def _rank(found: Match, table: Table, terms: list[Term]) -> None:
+def _rank(found: Match, table: Table) -> None:
     """Put the records in order by the rarity of the words that they hold, and drop the weak."""
     scores: Counter[int] = Counter()
     for rows in found.words.values():
@@ -301,8 +305,9 @@ def _rank(found: Match, table: Table, terms: list[Term]) -> None:
     best = found.rows[0]
     is_named = 0 < len(found.meeting) <= FEW
     held = [word for word, rows in found.words.items() if best in rows]
-    names = {term.text for term in terms if term.is_name}
-    found.is_sure = bool(found.meeting) or not names.isdisjoint(held) or len(held) * 2 > len(terms)
+    names = found.names
+    missed = len(found.words) + len(found.unknown) - len(held)
+    found.is_sure = bool(found.meeting) or not names.isdisjoint(held) or len(held) > missed
     if found.is_sure and held and not is_named:
         least = scores[best] * (_NEAR_BEST if names.isdisjoint(held) else _NEAR_BEST_NAME)
         found.rows = [row for row in found.rows if scores[row] >= least]

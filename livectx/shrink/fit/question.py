@@ -18,7 +18,7 @@ _WORD = re.compile(
 )
 _NUMBER = re.compile(rf"(?<!{LETTER})(?<![.-])(-?\d+(?:,\d{{3}})*(?:\.\d+)?)(?![.-]?{LETTER})")
 _MULTIPLIERS = {"천": 1000, "千": 1000, "만": 10**4, "万": 10**4, "억": 10**8, "億": 10**8}
-_PAGING_ARGUMENT = re.compile(r"limit|page|size|count|offset|max|top|rows|sort|order\Z|format")
+_PAGING_WORDS = {"limit", "page", "size", "count", "offset", "max", "top", "rows", "sort", "format"}
 _BETWEEN_NAME_AND_VALUE = re.compile(
     "a|above|are|at|below|greater|higher|is|least|less|lower|more|most|of|over|than|the|under|was"
 )
@@ -52,7 +52,7 @@ class Question:
         lines = []
         for name, value in self.arguments.items():
             values = value if isinstance(value, list) else [value]
-            if not _PAGING_ARGUMENT.search(name.lower()):
+            if _PAGING_WORDS.isdisjoint(language.name_words(name)):
                 lines += [str(item) for item in values if type(item) in (str, int, float)]
         return "\n".join(lines)
 

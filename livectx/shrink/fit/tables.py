@@ -313,13 +313,18 @@ def _parallel_keys(value: dict[str, Any]) -> list[list[str]]:
     """The keys of each group of lists of plain values that have one length."""
     by_length = defaultdict(list)
     for key, item in value.items():
-        if isinstance(item, list) and len(item) >= _LEAST_PARALLEL:
+        if isinstance(item, list) and len(item) >= _LEAST_PARALLEL and not _is_square(item):
             by_length[len(item)].append(key)
     return [
         keys
         for keys in by_length.values()
         if len(keys) > 1 and any(type(value[key][0]) not in _CONTAINERS for key in keys)
     ]
+
+
+def _is_square(rows: list[Any]) -> bool:
+    """Whether a list of this length beside these rows is more likely their header."""
+    return isinstance(rows[0], list) and len(rows[0]) == len(rows)
 
 
 def _parallel_table(lists: dict[str, list[Any]], route: Route) -> list[Table]:
