@@ -24,12 +24,12 @@ def box(page, label):
 
 
 def section(page, name):
-    page.get_by_text(name, exact=True).first.click()
+    page.locator(".st-key-pane-form").get_by_text(name, exact=True).first.click()
     settle(page)
 
 
 def save(page):
-    page.get_by_role("button", name="check Save").click()
+    page.get_by_role("button", name="Save", exact=True).click()
     settle(page)
 
 
