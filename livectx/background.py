@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ QUICK_BYTES = 64_000
 
 # By process id: a forked child has none of its parent's threads.
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
+_protected: set[asyncio.Task[Any]] = set()
 
 
 def loop() -> asyncio.AbstractEventLoop:
@@ -74,10 +75,16 @@ async def offloaded(size: int, work: Callable[..., T], *arguments: Any) -> T:
     return work(*arguments)
 
 
-async def cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
-    """Cancel the tasks, and give them a moment to end."""
-    for task in tasks:
-        task.cancel()
+async def protected(work: Coroutine[Any, Any, T]) -> T:
+    """Await work that goes on though its caller is cancelled, and that `stop` waits for."""
+    task = asyncio.create_task(work)
+    _protected.add(task)
+    task.add_done_callback(_protected.discard)
+    return await asyncio.shield(task)
+
+
+async def finish_protected() -> None:
+    tasks = _protected & asyncio.all_tasks()  # not those of a parent process
     if tasks:
         await asyncio.wait(tasks, timeout=GRACE_SECONDS)
 
@@ -87,11 +94,15 @@ def stop() -> None:
     """Cancel all work, so that requests that were sent are logged before the process ends."""
 
     async def cancel_the_rest() -> None:
-        await cancel(asyncio.all_tasks() - {asyncio.current_task()})
+        tasks = asyncio.all_tasks() - _protected - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await finish_protected()
 
     if os.getpid() in _loops:
         with suppress(TimeoutError):
-            submit(cancel_the_rest()).result(GRACE_SECONDS + 1)
+            submit(cancel_the_rest()).result(GRACE_SECONDS)
 
 
 @contextmanager

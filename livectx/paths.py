@@ -1,4 +1,4 @@
-"""Where the shipped files and the default workspace are."""
+"""Where the shipped files, the default workspace and the server are."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,9 @@ _INSTALLED = (_PACKAGE / "dashboard").is_dir()
 
 SHIPPED = _PACKAGE / "dashboard" if _INSTALLED else _PACKAGE.parent
 """The folder of `app.py`, `pages/` and `data/`: inside the package in a wheel, else the checkout."""
+
+SERVE_PORT = 8700
+"""Where `livectx serve` listens unless it is told otherwise."""
 
 
 def default_home() -> Path:

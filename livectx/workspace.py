@@ -51,6 +51,7 @@ class Workspace:
         self.store = Store(self.path, samples=samples)
         self.secrets = self.store.secrets
         self.settings = self.store.settings
+        self.keys = self.store.client_keys
         self.pipeline = Pipeline(self.store)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:

@@ -5,14 +5,14 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from livectx import background
+from livectx import background, tracing
 from livectx.call import process, query
 from livectx.call.bind import bind
 from livectx.call.escaping import TemplateValues
@@ -32,6 +32,11 @@ from livectx.store import Store
 from livectx.store.log import log_id
 from livectx.store.records import Request, Response, Result
 
+_TRACED = (
+    *("id", "context", "mode", "caller", "client", "environment", "outcome", "requests", "cost"),
+    *("raw_bytes", "raw_tokens", "bytes", "tokens", "truncated"),
+)
+
 
 @dataclass
 class _Resources:
@@ -43,7 +48,6 @@ class _Resources:
     held: query.HeldResults = field(default_factory=query.HeldResults)
     fetches: dict[str, asyncio.Future[Result | None]] = field(default_factory=dict)
     """By cache key: a call as it stood when its fetch ended, or None if it was stopped."""
-    logging: set[asyncio.Task[Result]] = field(default_factory=set)
 
 
 class Pipeline:
@@ -63,7 +67,7 @@ class Pipeline:
         load_vocabulary()  # once, and not on this call's clock
         call = self._begin(context, options)
         counter = RequestCounter(self._store, call.context, call.result.at)
-        result = await self._logged(call, self._run(call, arguments, counter), counter)
+        result = await self._logged(call, lambda: self._run(call, arguments, counter), counter)
         if result.ok and options.scope:
             self.hold(options.scope, result)
         return result
@@ -76,18 +80,24 @@ class Pipeline:
         Raises ArgumentError if there is no such result.
         """
         if not isinstance(source, Result):
-            source = self._own.held.find(options.scope, source)
+            source = self.held(options.scope, source)
         result = replace(
             _blank_result(source.context, source.context_id, "query", options),
             environment=source.environment,
         )
         call = CallState(Context(source.context, ""), options, result)
         call.show_values({"code": code})
-        return await self._logged(call, query.run(call, source, code, self._own.engine), None)
+        return await self._logged(
+            call, lambda: query.run(call, source, code, self._own.engine), None
+        )
 
     def hold(self, scope: str, result: Result) -> str:
         """Let `scope` query a good result, and return its handle."""
         return self._own.held.hold(scope, result)
+
+    def held(self, scope: str, handle: str | None) -> Result:
+        """The result that `scope` knows by this handle, or its latest. Raises ArgumentError."""
+        return self._own.held.find(scope, handle)
 
     async def reprocess(self, context: Context, earlier: Result, message: str = "") -> Result:
         """The steps after the fetch, on a response in hand. Nothing is sent or logged."""
@@ -134,11 +144,9 @@ class Pipeline:
             return False
 
     async def close(self) -> None:
-        own = self._own
-        if own.logging:
-            await asyncio.wait(own.logging, timeout=background.GRACE_SECONDS)
-        await own.engine.close()
-        await own.connections.close()
+        await background.finish_protected()
+        await self._own.engine.close()
+        await self._own.connections.close()
 
     @property
     def _own(self) -> _Resources:
@@ -158,11 +166,15 @@ class Pipeline:
         return CallState(context, options, result, Mask.for_call(context, secrets), secrets)
 
     async def _logged(
-        self, call: CallState, steps: Awaitable[None], counter: RequestCounter | None
+        self, call: CallState, steps: Callable[[], Awaitable[None]], counter: RequestCounter | None
     ) -> Result:
         """Take the steps, and log the call however they end: a request may have been paid for."""
+        options = call.options
         try:
-            await steps
+            if options.client_cap:
+                admission = (options.client, options.client_cap, call.result.at)
+                await self._store.db.run(self._store.caps.admit, *admission)
+            await steps()
         except CallError as error:
             call.fail(error)
         except asyncio.CancelledError:
@@ -172,7 +184,7 @@ class Pipeline:
             call.fail(CallError(f"The call met an unexpected {type(error).__name__}."))
             raise
         finally:
-            logged = await self._log(call, counter)
+            logged = await background.protected(self._log(call, counter))
         return logged
 
     async def _log(self, call: CallState, counter: RequestCounter | None) -> Result:
@@ -187,13 +199,10 @@ class Pipeline:
             ms=round((time.perf_counter() - call.started) * 1000, 2),
         )
         context, reserved = (call.context, counter.reserved) if counter else (None, 0)
-        row = (call.result, context, reserved, call.only_minified)
-        writing = asyncio.ensure_future(
-            self._store.db.run(self._store.log.add, *row, size=result.raw_bytes)
-        )
-        self._own.logging.add(writing)
-        writing.add_done_callback(self._own.logging.discard)
-        return await asyncio.shield(writing)
+        row = (call.result, context, reserved, call.only_minified, bool(call.options.client_cap))
+        logged = await self._store.db.run(self._store.log.add, *row, size=result.raw_bytes)
+        _trace(logged)
+        return logged
 
     async def _run(
         self, call: CallState, arguments: Mapping[str, Any], counter: RequestCounter
@@ -302,6 +311,14 @@ def _blank_result(name: str, context_id: str, mode: str, options: CallOptions) -
         chat_id=options.chat_id,
         client=options.client,
         at=time.time(),
+    )
+
+
+def _trace(result: Result) -> None:
+    attributes = {f"livectx.{name}": getattr(result, name) for name in _TRACED}
+    attributes["http.response.status_code"] = result.status
+    tracing.record_span(
+        f"call {result.context}", result.ms / 1000, attributes, failed=not result.ok
     )
 
 

@@ -13,11 +13,13 @@ from livectx.call.read import Data
 from livectx.call.state import CallState
 from livectx.errors import ArgumentError
 from livectx.shrink import jsontext
+from livectx.shrink.fit import Question
 from livectx.store.records import Processed, Result
 
 HELD_CHARACTERS = 128_000_000
-HELD_RESULTS = 1_000
+HELD_PER_SCOPE = 200
 
+_CHARACTERS_PER_ENTRY = 2_000
 _FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
 
 
@@ -52,41 +54,54 @@ class HeldResults:
     """The latest results of each conversation or client, in memory. The oldest make way."""
 
     def __init__(self) -> None:
-        self._results: OrderedDict[tuple[str, str], Result] = OrderedDict()
+        self._scopes: OrderedDict[str, dict[str, Result]] = OrderedDict()
         self._characters = 0
 
     def hold(self, scope: str, result: Result) -> str:
         """Keep a good result for `scope` to query, and return its handle."""
         assert result.processed
-        key = (scope, result.processed.handle)
-        if key in self._results:
-            self._drop(key)
-        self._results[key] = replace(result, text="", request=None, response=None, kept=())
-        self._characters += len(result.processed.text)
-        while len(self._results) > HELD_RESULTS or self._characters > HELD_CHARACTERS:
-            self._drop(next(iter(self._results)))
-        return key[1]
+        handle = result.processed.handle
+        held = self._scopes.setdefault(scope, {})
+        self._scopes.move_to_end(scope)
+        if handle in held:
+            self._characters -= _weight(held.pop(handle))
+        held[handle] = replace(result, text="", request=None, response=None, kept=())
+        self._characters += _weight(result)
+        if len(held) > HELD_PER_SCOPE:
+            self._drop_one(scope)
+        while self._characters > HELD_CHARACTERS:
+            self._drop_one(next(iter(self._scopes)))
+        return handle
 
     def find(self, scope: str, handle: str | None) -> Result:
         """Without a handle: the latest result of the context that was last cut."""
-        held = {key[1]: result for key, result in self._results.items() if key[0] == scope}
+        held = self._scopes.get(scope)
         if not held:
             raise ArgumentError("There is no result to query. Fetch the data again first.")
         if handle:
             if handle not in held:
                 raise ArgumentError(
-                    f"No result has the handle '{handle[:40]}'. Leave `result` out to query "
-                    "the latest, or fetch the data again."
+                    f"No result has the handle '{handle[:40]}'. Use the one in its notice, "
+                    "or fetch the data again."
                 )
             return held[handle]
         newest_first = list(reversed(held.values()))
         last_cut = next((result for result in newest_first if result.truncated), newest_first[0])
         return next(result for result in newest_first if result.context_id == last_cut.context_id)
 
-    def _drop(self, key: tuple[str, str]) -> None:
-        processed = self._results.pop(key).processed
-        assert processed
-        self._characters -= len(processed.text)
+    def _drop_one(self, scope: str) -> None:
+        """The oldest that the model has seen whole, or else the oldest. Never the newest of two."""
+        held = self._scopes[scope]
+        older = list(held)[:-1] or list(held)
+        handle = next((handle for handle in older if not held[handle].truncated), older[0])
+        self._characters -= _weight(held.pop(handle))
+        if not held:
+            del self._scopes[scope]
+
+
+def _weight(result: Result) -> int:
+    assert result.processed
+    return len(result.processed.text) + _CHARACTERS_PER_ENTRY
 
 
 async def run(call: CallState, source: Result, code: object, engine: Engine) -> None:
@@ -104,8 +119,6 @@ async def run(call: CallState, source: Result, code: object, engine: Engine) -> 
         call.update(console=call.console)
     is_json = await offloaded(len(text), jsontext.is_json, text)
     answer = Processed(text, is_json, whole.max_tokens)
-    fitted = await offloaded(
-        len(text), lambda: answer.fit(whole.max_tokens, question=call.question)
-    )
+    fitted = await offloaded(len(text), lambda: answer.fit(whole.max_tokens, question=Question()))
     process.deliver(call, fitted, tuple(filter(None, [*source.caveats, whole.note])))
     call.update(processed=answer)

@@ -29,6 +29,8 @@ class CallOptions:
     chat_id: str | None = None
     client: str = ""
     """The name of the key that a served call came with."""
+    client_cap: int = 0
+    """The most calls a day of that key."""
     fresh: bool = False
     """Do not answer from the cache."""
     replay: bool = False

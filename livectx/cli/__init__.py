@@ -9,21 +9,15 @@ from typing import NoReturn
 
 import click
 
-from livectx.cli import calls, chat, dashboard, exchange, secrets
+from livectx.cli import calls, chat, dashboard, exchange, secrets, serve
 from livectx.cli.output import print_json, warn
 from livectx.errors import LivectxError, UsageError
 
 app = dashboard.dashboard
 for _command in (
-    calls.list_contexts,
-    calls.call,
-    chat.chat,
-    calls.log,
-    calls.check,
-    secrets.secret,
+    *(calls.list_contexts, calls.call, chat.chat, calls.log, calls.check, secrets.secret),
+    *(exchange.import_contexts, exchange.export, serve.mcp, serve.serve, serve.key),
 ):
-    app.add_command(_command)
-for _command in (exchange.import_contexts, exchange.export, exchange.mcp):
     app.add_command(_command)
 
 # With --json, a failure has the fields of that command's usual value.

@@ -14,7 +14,7 @@ from livectx.errors import UsageError
 if TYPE_CHECKING:
     from livectx.exchange.offer import Item, Offer
 
-_FORMS = ("file", "curl", "python", "openai", "anthropic", "mcp")
+_FORMS = ("file", "curl", "python", "openai", "anthropic", "mcp", "msty")
 
 
 @click.command("import")
@@ -198,20 +198,11 @@ def export(names: tuple[str, ...], form: str, to: Path | None, replace: bool) ->
             say(exchange.export(names), end="")
         elif form == "mcp":
             say(exchange.as_mcp_config(names))
+        elif form == "msty":
+            say("\n\n\n".join(str(exchange.as_msty(name)) for name in names))
         elif form == "curl":
             say("\n\n".join(map(exchange.as_curl, names)))
         elif form == "python":
             say("\n\n".join(map(exchange.as_python, names)))
         else:
             say(exchange.as_schema(names, "openai" if form == "openai" else "anthropic"))
-
-
-@click.command()
-@click.argument("names", metavar="[NAME]...", nargs=-1)
-def mcp(names: tuple[str, ...]) -> None:
-    """Serve contexts to an MCP client over stdio: those named, or all that are not private."""
-    with livectx.Workspace() as ws:
-        contexts = [ws.exchange.for_mcp(name) for name in names]
-        from livectx.serve.mcp import serve
-
-        serve(ws, contexts, warn)

@@ -31,6 +31,15 @@ class Tool:
         """The model's arguments under the variables' own names."""
         return {self.aliases.get(name, name): value for name, value in given.items()}
 
+    @property
+    def fits_a_query(self) -> bool:
+        """Whether it is served by GET: it only reads, and a URL's query can hold its arguments."""
+        types = [
+            schema.get("items", schema).get("type") for schema in self.schema["properties"].values()
+        ]
+        is_flat = all(kind in ("string", "integer", "number", "boolean") for kind in types)
+        return self.context.method == "GET" and is_flat
+
     def as_openai(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.schema}
         return {"type": "function", "function": function}

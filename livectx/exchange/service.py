@@ -14,8 +14,9 @@ from livectx.call import Pipeline
 from livectx.definition import Context, from_table, to_table
 from livectx.definition.keys import free_name
 from livectx.definition.model import name_key
+from livectx.definition.tool import tools
 from livectx.errors import ConflictError, UsageError
-from livectx.exchange import gallery, snippets, sources
+from livectx.exchange import clients, gallery, snippets, sources
 from livectx.exchange.files import key_warning, shareable, write_definitions
 from livectx.exchange.offer import Item, Offer
 from livectx.exchange.review import Review, review
@@ -190,11 +191,16 @@ class Exchange:
             self._store.home, [self.for_mcp(context).name for context in contexts]
         )
 
+    def as_msty(self, context: Named) -> clients.MstyForm:
+        """The fields of a Live Context in Msty Studio."""
+        shared = self._shareable(self.for_mcp(context))
+        return clients.msty_form(tools([shared], among=self._store.contexts.all())[0])
+
     def for_mcp(self, context: Named) -> Context:
-        """The context, if it may be served over MCP at all."""
+        """The context, if it may be served at all."""
         found = self._get(context)
         if found.local_only:
-            raise UsageError(f"'{found.name}' is local-only, so it is never served over MCP.")
+            raise UsageError(f"'{found.name}' is local-only, so it is never served.")
         return found
 
     def _get(self, context: Named) -> Context:

@@ -8,6 +8,7 @@ from livectx.definition import Context
 from livectx.store.bodies import Bodies
 from livectx.store.cache import Cache
 from livectx.store.caps import Caps
+from livectx.store.client_keys import ClientKeys
 from livectx.store.contexts import Contexts
 from livectx.store.database import Database
 from livectx.store.disk import Folder
@@ -28,6 +29,7 @@ class Store:
         self.bodies = Bodies(self.db, self.settings)
         self.cache = Cache(self.db, self.settings)
         self.caps = Caps(self.db)
+        self.client_keys = ClientKeys(self.db, self.contexts, self.caps)
         self.log = Log(self.db, self.bodies, self.cache, self.contexts)
 
     def save_context(self, context: Context, *, overwrite: bool = False) -> Context:

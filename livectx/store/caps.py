@@ -40,6 +40,25 @@ class Caps:
             _check(used.today, context.max_calls_per_day, "day")
             count(connection, context.id, at, 1)
 
+    def used_by_client(self, client: str) -> int:
+        """The calls made with a key today."""
+        return self.used(client_id(client)).today
+
+    def admit(self, client: str, cap: int, at: float) -> None:
+        """Count one call of a key, or refuse it."""
+        with self._db.write() as connection:
+            if _used(connection, client_id(client), at).today >= cap:
+                raise CapError(
+                    f"Refused: this key's cap of {cap:,} calls a day is used up. "
+                    "It starts again with the next day (UTC)."
+                )
+            count(connection, client_id(client), at, 1)
+
+
+def client_id(client: str) -> str:
+    """A key's calls are counted under this, in place of a context's id."""
+    return f"key:{client}"
+
 
 def count(connection: sqlite3.Connection, context_id: str, at: float, requests: int) -> None:
     """Add to a day's count. A negative number gives back what was reserved and not sent."""

@@ -69,11 +69,17 @@ class Log:
         self._contexts = contexts
 
     def add(
-        self, result: Result, context: Context | None, reserved: int = 0, minified: bool = False
+        self,
+        result: Result,
+        context: Context | None,
+        reserved: int = 0,
+        minified: bool = False,
+        client_capped: bool = False,
     ) -> Result:
         """Commit a call, and return it with its `id`. A query has no `context`.
 
-        `reserved` requests have been counted toward the caps already.
+        `reserved` requests have been counted toward the caps already, and so has the call
+        itself if its key is `client_capped`.
         """
         digest = None
         if result.response and result.outcome == "ok":
@@ -84,6 +90,8 @@ class Log:
         with self._db.write() as connection:
             result = replace(result, id=connection.execute(_INSERT, row).lastrowid or 0)
             caps.count(connection, result.context_id, result.at, result.requests - reserved)
+            if result.client and not client_capped:
+                caps.count(connection, caps.client_id(result.client), result.at, 1)
             if context:
                 tokens = result.tokens if result.ok and not unsaved else None
                 _remember(connection, context, tokens, digest, unsaved)

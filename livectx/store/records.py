@@ -81,7 +81,7 @@ class Processed(Struct, frozen=True):
     @property
     def handle(self) -> str:
         """What a model calls this result. The same data always has the same handle."""
-        return f"r{zlib.crc32(self.text.encode()) % 100_000}"
+        return f"r{zlib.crc32(self.text.encode()):08x}"
 
     def fit(
         self,

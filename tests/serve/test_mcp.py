@@ -32,7 +32,9 @@ async def call(client, name, **arguments):
 
 
 async def tool_names(client):
-    return [tool.name for tool in (await client.list_tools()).tools]
+    *contexts, query = (await client.list_tools()).tools
+    assert query.name == "query_result"
+    return [tool.name for tool in contexts]
 
 
 def test_from_a_curl_command_with_a_key_to_an_mcp_client_in_another_workspace(
@@ -73,7 +75,7 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
     ws.add(name="Pushed", url="http://sample.invalid/weather/{도시}")
 
     async def conversation(client):
-        listed = (await client.list_tools()).tools
+        listed = (await client.list_tools()).tools[:-1]
         served = ["City weather", "Exchange rates", "Help search", "Pushed"]
         served += ["Shop orders", "Today's notices"]
         schemas = [
@@ -91,7 +93,8 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
                 await client.read_resource(f"livectx://contexts/{hidden}")
 
         uris = [resource.uri for resource in (await client.list_resources()).resources]
-        assert uris == ["livectx://contexts/exchange-rates", "livectx://contexts/todays-notices"]
+        ids = ["exchange-rates", "shop-orders", "todays-notices"]
+        assert uris == [f"livectx://contexts/{id_}" for id_ in ids]
         assert "KRW" in (await client.read_resource(uris[0])).contents[0].text
         (template,) = (await client.list_resource_templates()).resource_templates
         assert template.uri_template == "livectx://contexts/pushed{?value1}"
@@ -108,7 +111,12 @@ def test_tools_and_resources_are_those_of_the_workspace(ws, api, mode):
         ws.update("Exchange rates", url=api.url)
         assert (await call(client, "city_weather", city="Seoul"))[0]
         assert (await call(client, "exchange_rates"))[0]
-        assert await tool_names(client) == ["help_search", "pushed", "todays_notices"]
+        assert await tool_names(client) == [
+            "help_search",
+            "pushed",
+            "shop_orders",
+            "todays_notices",
+        ]
 
     talk(ws, conversation, mode=mode)
     assert api.seen == []
@@ -126,9 +134,12 @@ def test_limits_cache_cap_failures_and_the_log(ws, api):
 
     async def conversation(client):
         assert await tool_names(client) == ["capped"]
-        first = await call(client, "capped", n=1)
-        assert (first[0], len(first[1]) < 600) == (False, True)
-        assert await call(client, "capped", n="1") == first
+        failed, first = await call(client, "capped", n=1)
+        assert not failed
+        assert len(first) < 600
+        _, second = await call(client, "capped", n="1")
+        assert second.startswith("This data is from the cache")
+        assert second.endswith(first)
         for arguments, said in [
             ({"n": "x"}, "whole number"),
             ({}, "Missing"),
@@ -136,7 +147,8 @@ def test_limits_cache_cap_failures_and_the_log(ws, api):
             ({"n": 3}, "cap"),
         ]:
             failed, text = await call(client, "capped", **arguments)
-            assert (failed, said in text) == (True, True), text
+            assert failed
+            assert said in text
 
     talk(ws, conversation, "Capped")
     log = ws.log()[::-1]
@@ -199,7 +211,9 @@ def test_a_confirm_context_is_refused_where_the_client_cannot_ask(ws, api, mode)
 
     async def conversation(client):
         failed, text = await call(client, "order")
-        assert (failed, "cannot ask" in text) == (True, True)
+        assert failed
+        assert "turn `confirm` off" in text
+        assert "cannot be used now" in (await client.list_tools()).tools[0].description
 
     talk(ws, conversation, "Order", mode=mode)
     assert (api.seen, ws.log()[0].outcome) == ([], "refused")
@@ -211,3 +225,16 @@ def test_naming_a_local_only_or_unknown_context_stops_the_server(cli, ws):
         done = cli("mcp", name)
         assert (done.returncode, done.stdout, said in done.stderr) == (2, "", True)
     assert cli("mcp").returncode == 0
+
+
+def test_a_cut_result_can_be_queried(ws, api):
+    api.answer([{"id": n, "even": n % 2 == 0} for n in range(3000)])
+    ws.add(name="Rows", url=api.url, max_tokens=300)
+
+    async def conversation(client):
+        assert "query_result" in (await call(client, "rows"))[1]
+        code = "return data.filter((row) => row.even).length"
+        assert await call(client, "query_result", code=code) == (False, "1500")
+
+    talk(ws, conversation, "Rows")
+    assert len(api.seen) == 1

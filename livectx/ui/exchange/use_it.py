@@ -5,6 +5,7 @@ from typing import Literal
 import streamlit as st
 
 from livectx.definition import Context, secret_names
+from livectx.exchange import clients
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
 from livectx.workspace import Workspace
@@ -15,11 +16,23 @@ def use_it_panel(ws: Workspace, context: Context) -> None:
         warning = ws.exchange.key_warning(context)
         if warning:
             st.warning(plain(warning), icon=":material/key:")
-    mcp, curl, python, openai, anthropic, file = st.tabs(
-        ["MCP", "curl", "Python", "OpenAI", "Anthropic", "Export"]
-    )
+    labels = ["MCP", "Remote MCP", "Open WebUI", "Msty", "curl", "Python", "OpenAI", "Anthropic"]
+    mcp, remote, webui, msty, curl, python, openai, anthropic, file = st.tabs([*labels, "Export"])
     with mcp, show_errors():
         _mcp(ws, context)
+    with remote, show_errors():
+        _start_serving(ws, context)
+        _code(clients.remote_mcp_config(), "json")
+    with webui, show_errors():
+        _start_serving(ws, context)
+        st.markdown("In Open WebUI's admin settings, add an OpenAPI tool server with this URL:")
+        _code(clients.SERVER, "text")
+        st.caption(
+            "Choose Bearer auth, and paste the key. From Docker, write `host.docker.internal` "
+            "for `127.0.0.1`; on Linux, serve with `--host` set to an address that Docker reaches."
+        )
+    with msty, show_errors():
+        _msty(ws, context)
     with curl, show_errors():
         _curl(ws, context)
     with python, show_errors():
@@ -45,6 +58,21 @@ def _mcp(ws: Workspace, context: Context) -> None:
     if names:
         variables = " and ".join(f"LIVECTX_SECRET_{name}" for name in names)
         st.caption(f"Add {plain(variables)} to `env`: a client does not pass on your environment.")
+
+
+def _start_serving(ws: Workspace, context: Context) -> None:
+    _code(clients.serve_commands(ws.exchange.for_mcp(context)), "bash")
+    st.caption("The first command prints the key, once. Settings makes keys too.")
+
+
+def _msty(ws: Workspace, context: Context) -> None:
+    form = ws.exchange.as_msty(context)
+    st.text(form.advice)
+    for label, value in form.fields.items():
+        if value:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(label, width=150)
+                _code(value, "text")
 
 
 def _curl(ws: Workspace, context: Context) -> None:

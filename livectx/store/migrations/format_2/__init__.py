@@ -2,7 +2,7 @@
 
 import sqlite_utils
 
-from livectx.store.migrations.format_2 import calls, chats, costs, drafts, secrets
+from livectx.store.migrations.format_2 import calls, chats, costs, drafts, keys, secrets
 
 
 def upgrade(db: sqlite_utils.Database) -> None:
@@ -11,3 +11,4 @@ def upgrade(db: sqlite_utils.Database) -> None:
     costs.upgrade(db)
     drafts.upgrade(db)
     secrets.upgrade(db)
+    keys.upgrade(db)

@@ -1,0 +1,45 @@
+"""A failed call, told to a client that must learn nothing of the network behind this server."""
+
+import re
+
+from livectx.call import Result, privacy
+from livectx.definition import Context
+from livectx.errors import ArgumentError, CapError, RefusedError
+from livectx.store.origins import OriginRefusedError
+
+_ADDRESS = re.compile(
+    r"""
+      [a-z][a-z0-9+.-]{0,20}:\\?/\\?/[^\s"'<>]+            # a URL, perhaps JSON-escaped
+    | \b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?                   # IPv4
+    | \[?(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}\]?(?::\d+)?  # IPv6
+    | \[?[0-9a-f]{0,4}::[0-9a-f]{1,4}\]?(?::\d+)?
+    | \b(?:[a-z0-9-]{1,63}\.){1,9}[a-z]{2,63}\b(?::\d+)?   # a name with a domain
+    | \b[a-z][a-z0-9-]{0,62}:\d{2,5}\b(?!:)                # a name with a port
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_SIGN_IN_STATUSES = (401, 403, 407)
+
+
+def public_failure(result: Result, context: Context) -> str:
+    """The caller's own mistakes in full. Of the API's words, those that a model can act on."""
+    error, status = result.exception, result.status
+    is_callers = isinstance(error, ArgumentError | RefusedError)
+    if is_callers and not isinstance(error, OriginRefusedError):
+        return result.for_model
+    if status is None:
+        reason = "The API could not be reached, or did not answer in time. Try again later."
+        if context.method == "POST" and result.requests:
+            reason = "The API did not answer. It may have acted on the request: do not repeat it."
+    elif status >= 500 or status in _SIGN_IN_STATUSES:
+        reason = f"The API answered with HTTP {status}. Other arguments will not help."
+    else:
+        host = re.escape(privacy.host(context).partition(":")[0])
+        reason = re.sub(rf"\b{host}\b", "[address]", _ADDRESS.sub("[address]", result.error or ""))
+    return f"The call failed, so there is no data. {reason} (Call {result.id} in the server's log.)"
+
+
+def http_status(error: Exception | None) -> int:
+    if isinstance(error, ArgumentError):
+        return 400
+    return 429 if isinstance(error, CapError) else 502
