@@ -28,50 +28,63 @@ class _Stream(OpenAIStreamedResponse):
     async def validate_chunks(self) -> AsyncIterator[ChatCompletionChunk]:
         numbering = _Numbering()
         async for chunk in super().validate_chunks():
-            if any(str(choice.finish_reason) == "error" for choice in chunk.choices or []):
-                raise ModelError("The model's server ended the answer with an error. Retry.")
-            for delta in (choice.delta for choice in chunk.choices or [] if choice.delta):
-                for call in delta.tool_calls or []:
-                    call.index = numbering.index(call)
-                    if call.function and not isinstance(call.function.arguments, str | None):
-                        call.function.arguments = json.dumps(
-                            call.function.arguments, ensure_ascii=False
-                        )
-                if details := getattr(delta, _DETAILS, None):
-                    kept = self.provider_details or {}
-                    self.provider_details = {**kept, _DETAILS: [*kept.get(_DETAILS, []), *details]}
+            for choice in chunk.choices or []:
+                if str(choice.finish_reason) == "error":
+                    raise ModelError("The model's server ended the answer with an error. Retry.")
+                if choice.delta:
+                    self._keep_reasoning(getattr(choice.delta, _DETAILS, None))
+                    for call in choice.delta.tool_calls or []:
+                        _write_arguments_as_text(call)
+                        call.index = numbering.index(call)
             yield chunk
+
+    def _keep_reasoning(self, details: list[Any] | None) -> None:
+        """Gateways need these back with a tool's result."""
+        if details:
+            kept = self.provider_details or {}
+            self.provider_details = kept | {_DETAILS: kept.get(_DETAILS, []) + details}
+
+
+def _write_arguments_as_text(call: ChoiceDeltaToolCall) -> None:
+    """Some servers send them as an object."""
+    if call.function and not isinstance(call.function.arguments, str | None):
+        call.function.arguments = json.dumps(call.function.arguments, ensure_ascii=False)
 
 
 class _Numbering:
     """Tells streamed tool calls apart when a server repeats their `index` or leaves it out."""
 
     def __init__(self) -> None:
-        self._count = 0
         self._by_id: dict[str, int] = {}
-        self._open: dict[int | None, int] = {}
-        self._arguments: dict[int, str] = {}
+        self._by_index: dict[int | None, int] = {}  # None stands for the latest call
+        self._arguments: list[str] = []  # of each call, so far
 
-    def index(self, call: ChoiceDeltaToolCall) -> int:
-        function = call.function
-        number = self._by_id.get(call.id) if call.id else self._open.get(call.index)
-        if function and function.name and number is not None:
-            if function.arguments and _is_json(self._arguments[number]):
-                number, call.id = None, None  # the call before is complete: this is another
-            else:
-                function.name = None  # repeated in every piece
-        elif function and not function.name and number is None:
-            number, call.id = self._open.get(call.index), None  # a new id for every piece
+    def index(self, piece: ChoiceDeltaToolCall) -> int:
+        number = self._continued_call(piece)
         if number is None:
-            number, self._count = self._count, self._count + 1
-            self._arguments[number] = ""
-        if call.id:
-            self._by_id[call.id] = number
-        self._open[call.index] = self._open[None] = number
-        piece = function.arguments if function else None
-        self._arguments[number] += (
-            piece if isinstance(piece, str) else "{}" if piece is not None else ""
-        )
+            number = len(self._arguments)
+            self._arguments.append("")
+        if piece.id:
+            self._by_id[piece.id] = number
+        self._by_index[piece.index] = self._by_index[None] = number
+        if piece.function:
+            self._arguments[number] += piece.function.arguments or ""
+        return number
+
+    def _continued_call(self, piece: ChoiceDeltaToolCall) -> int | None:
+        """The call that `piece` goes on with. Clears a name or an id that would mislead."""
+        number = self._by_id.get(piece.id) if piece.id else self._by_index.get(piece.index)
+        function = piece.function
+        if function is None:
+            return number
+        if function.name and number is not None:
+            if function.arguments and _is_json(self._arguments[number]):
+                piece.id = None  # the call before is complete, so this is another
+                return None
+            function.name = None  # the server repeats the name in every piece
+        elif not function.name and number is None:
+            piece.id = None  # the server makes a new id for every piece
+            return self._by_index.get(piece.index)
         return number
 
 
@@ -90,6 +103,7 @@ class CompatibleModel(OpenAIChatModel):
 
     def _map_model_response(self, message: ModelResponse) -> ChatCompletionMessageParam | None:
         mapped = super()._map_model_response(message)
-        if mapped and (details := (message.provider_details or {}).get(_DETAILS)):
+        details = (message.provider_details or {}).get(_DETAILS)
+        if mapped and details:
             cast(dict[str, Any], mapped)[_DETAILS] = details
         return mapped

@@ -1,4 +1,4 @@
-"""Turns the published Granite weights (bfloat16 safetensors) into the 8-bit GGUF file that llama.cpp runs."""
+"""Turns the published Granite weights (bfloat16 safetensors) into an 8-bit GGUF file."""
 
 import json
 from collections.abc import Iterator
@@ -79,7 +79,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any
 
 
 def _read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
-    """A safetensors file is the length of a JSON index, the index, then the data. bfloat16 is half a float32."""
+    """A safetensors file is the length of a JSON index, the index, then the data."""
     with path.open("rb") as file:
         index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         index.pop("__metadata__", None)
@@ -88,7 +88,7 @@ def _read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
             start, end = entry["data_offsets"]
             file.seek(data_start + start)
             bits = np.frombuffer(file.read(end - start), "<u2").astype(np.uint32)
-            bits <<= 16
+            bits <<= 16  # bfloat16 is the upper half of a float32
             yield name, bits.view(np.float32).reshape(entry["shape"])
 
 
@@ -96,10 +96,8 @@ def _as_llama(name: str, weights: Weights, config: dict[str, Any]) -> Iterator[t
     """The tensor under the names, and in the layout, that llama.cpp expects."""
     if "q_proj" in name or "k_proj" in name:  # its rotary embedding pairs neighbours, not halves
         heads = config["num_attention_heads" if "q_proj" in name else "num_key_value_heads"]
-        yield (
-            name,
-            weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape),
-        )
+        halves = weights.reshape(heads, 2, -1, weights.shape[1])
+        yield name, halves.swapaxes(1, 2).reshape(weights.shape)
     elif "shared_mlp.input_linear" in name:
         for part, half in zip(("gate", "up"), np.split(weights, 2), strict=True):
             yield name.replace("shared_mlp.input_linear", f"mlp.{part}_proj"), half

@@ -25,8 +25,10 @@ def main() -> None:
 
     params = xllamacpp.CommonParams()
     params.model.path = sys.argv[1]
-    # Its threads wait for each other at every step, so one that has to share a core slows all of them many times.
-    threads = min(max((psutil.cpu_count(logical=False) or 2) - 1, 1), 8)
+    # Leave a core free. The threads wait for each other at every step, so one that has to share
+    # a core slows all of them many times.
+    cores = psutil.cpu_count(logical=False) or 2
+    threads = min(max(cores - 1, 1), 8)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.n_parallel = SLOTS
     params.n_ctx = int(sys.argv[2]) * SLOTS
