@@ -17,8 +17,7 @@ _CLOSED_MODEL = re.compile(
 )
 # How gateways name a model that they pass on to a seller.
 _ROUTED_MODEL = re.compile(
-    r"(?:anthropic|azure|azure_ai|bedrock|fireworks_ai|groq|openrouter|together_ai|vertex_ai)/"
-    r"|.*cloud$",
+    r"(?:anthropic|azure|azure_ai|bedrock|fireworks_ai|groq|openrouter|together_ai|vertex_ai)/",
     re.IGNORECASE,
 )
 
@@ -68,16 +67,17 @@ class ServerFacts:
 def locate(model: "Model", facts: ServerFacts) -> Destination:
     server = model.server_name
     if facts.relay:
-        name = f"{facts.relay} through {server}"
-        return Destination(name, "hosted", f"Data goes through {server} to {facts.relay}")
+        route = f"{facts.relay} through {server}"
+        return Destination(route, "hosted", f"Data goes through {server} to {facts.relay}")
 
     if not model.on_loopback and not model.inside_network:
         return Destination(server, "hosted", f"Data goes to {server}")
 
     through = Destination(server, "hosted", f"Data goes through {server} to a hosted model")
-    if _ROUTED_MODEL.match(model.choice.name):
+    name = model.choice.name
+    if name.lower().endswith("cloud"):
         return through
-    if not facts.runs_it and model.is_sold():
+    if not facts.runs_it and (_ROUTED_MODEL.match(name) or model.is_sold()):
         return through
 
     if not model.on_loopback:

@@ -63,12 +63,6 @@ class Models:
     def forget_key(self, choice: ModelChoice) -> None:
         self._store.secrets.set_model_key(self.unchecked(choice).server_id, None)
 
-    def key_source(self, choice: ModelChoice) -> str:
-        """Where the key comes from: "workspace", the name of an environment variable, or ""."""
-        model = self.unchecked(choice)
-        model.check_server()
-        return model.key_source
-
     def price_per_token(self) -> float | None:
         """USD for each input token of the model in Settings; None if unknown."""
         try:

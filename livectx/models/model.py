@@ -61,6 +61,8 @@ class Model(ABC):
     """The provider's id in the price table, genai-prices."""
     has_own_library = False
     """Whether its client is its own vendor's, and so may add what the environment holds for it."""
+    tells_where_it_runs = False
+    """Whether `inspect` finds that out."""
     has_server = True
     """Whether it has a URL, a key and a list of models."""
 
@@ -170,6 +172,11 @@ class Model(ABC):
     @property
     def inside_network(self) -> bool:
         return self.choice.inside_network and not self.is_official
+
+    @property
+    def can_be_declared(self) -> bool:
+        """Whether only the user can tell if its server runs it on this machine."""
+        return self.on_loopback and not self.tells_where_it_runs
 
     @property
     def declared_local(self) -> bool | None:

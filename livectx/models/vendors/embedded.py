@@ -23,6 +23,7 @@ class Embedded(Model):
     provider = "embedded"
     title = "Embedded"
     default_url = "http://127.0.0.1"  # the port is known once it has started
+    tells_where_it_runs = True
     has_server = False
 
     def __init__(self, store: Store, choice: ModelChoice) -> None:
@@ -68,7 +69,12 @@ class Embedded(Model):
         return chat_completions(self._weights.label, access)
 
     def request_settings(self, *, has_tools: bool) -> "ModelSettings":
-        return {"temperature": 0, "max_tokens": self._window // 8}
+        return {
+            "temperature": 0,
+            "max_tokens": self._window // 8,
+            # A reasoning model would spend minutes of a CPU, and all those tokens, on thinking.
+            "extra_body": {"chat_template_kwargs": {"enable_thinking": False}},
+        }
 
     async def inspect(self, server: "Server") -> ServerFacts:
         return ServerFacts(runs_it=True)

@@ -23,6 +23,7 @@ class Ollama(Compatible):
     provider = "ollama"
     title = "Ollama"
     default_url = f"http://127.0.0.1:{_PORT}/v1"
+    tells_where_it_runs = True
 
     @classmethod
     def serves(cls, choice: ModelChoice) -> bool:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from livectx.models.model import Model
 from livectx.models.vendors.anthropic import prompt_caching
+from livectx.models.vendors.compatible import Compatible
+from livectx.store.settings import ModelChoice
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as Client
@@ -16,6 +18,11 @@ class OpenRouter(Model):
     default_url = "https://openrouter.ai/api/v1"
     key_variable = "OPENROUTER_API_KEY"
     price_list = "openrouter"
+
+    @classmethod
+    def serves(cls, choice: ModelChoice) -> bool:
+        at_its_url = choice.base_url.strip().startswith(cls.default_url)
+        return super().serves(choice) or (Compatible.serves(choice) and at_its_url)
 
     def client(self, access: dict[str, Any]) -> "Client":
         from pydantic_ai.models.openrouter import OpenRouterModel
