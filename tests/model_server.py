@@ -4,14 +4,15 @@
         ...  # livectx chat QUESTION --model scripted --base-url {model.url}
         model.requests[1]["messages"]
 
-Each request for an answer takes the next step of the script, and the last step repeats. A step is a list of
-stream events (`says`, `calls`, or your own `chunk`s), a `Failure`, or a function from the request's body to
-one of those. In a list, a `threading.Event` holds the stream until it is set, and `DROP` cuts the connection.
+Each request for an answer takes the next step of the script, and the last step repeats. A step is
+a list of stream events (`says`, `calls`, or your own `chunk`s), a `Failure`, or a function from the
+request's body to one of those. In a list, a `threading.Event` holds the stream until it is set,
+and `DROP` cuts the connection.
 """
 
 import json
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DROP = object()
@@ -22,7 +23,9 @@ DONE = "data: [DONE]\n\n"
 class Failure:
     status: int
     message: str
-    code: str | None = None
+    code: str | int | None = None
+    extra: dict = field(default_factory=dict)
+    """More keys of the error."""
 
 
 def chunk(delta=None, finish=None, **extra):
@@ -59,7 +62,7 @@ def tool_call(name, arguments, **fields):
 
 
 def calls(*wanted):
-    """Calls tools, each given as (name, arguments). A name of None is the first tool that the request offers."""
+    """Calls tools, each given as (name, arguments). A name of None is the first tool on offer."""
 
     def step(body):
         entries = [
@@ -93,6 +96,7 @@ class ModelServer:
         self.requests = []  # the body of each request for an answer
         self.headers = []  # and its headers, in lower case
         self.paths = []
+        self.route_headers = []  # the headers of each request to one of `routes`
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.model = self
@@ -128,6 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
+        self.server.model.route_headers.append(self.headers)
         found = self.server.model.routes.get(self.path.partition("?")[0])
         self._json(404 if found is None else 200, found or {})
 
@@ -138,10 +143,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         step = self.server.model._next(self.path, self.headers, body)
         if isinstance(step, Failure):
-            self._json(
-                step.status,
-                {"error": {"message": step.message, "type": "error", "code": step.code}},
-            )
+            error = {"message": step.message, "type": "error", "code": step.code}
+            self._json(step.status, {"error": error | step.extra})
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

@@ -116,11 +116,13 @@ class _Handler(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
+        if self.command == "HEAD":
+            return
         for piece in [bytes([byte]) for byte in payload] if reply.drip else [payload]:
             self.wfile.write(piece)
             time.sleep(reply.drip)
 
-    do_GET = do_POST = do_CONNECT = respond
+    do_GET = do_HEAD = do_POST = do_CONNECT = respond
 
     def log_message(self, *_):
         pass

@@ -1,118 +1,70 @@
-"""The embedded model: its download, its server, and real answers."""
+"""The embedded engine: naming a file, its server, and real answers."""
 
-import asyncio
-import hashlib
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
 import pytest
 
-from livectx.errors import ModelError
-from livectx.models import embedded
-from livectx.models.embedded import convert, server
-from livectx.models.embedded.install import install
+from livectx.errors import ModelError, UsageError
+from livectx.models import ModelChoice, embedded
+from livectx.models.embedded import server
 from tests.browser import ROOT
 from tests.chatting import embedded_model, until  # noqa: F401
-from tests.servers import Reply
 
 # ruff: noqa: F811
 
-WEIGHTS = bytes(range(256)) * 400
-CUT_OFF = Reply(WEIGHTS[:40_000], headers={"Content-Length": str(len(WEIGHTS))})
 
-
-def ranged(request):
-    start = int(request.headers.get("Range", "bytes=0-")[6:-1])
-    return Reply(WEIGHTS[start:], 206 if start else 200)
-
-
-@pytest.fixture
-def hub(api, tmp_path, monkeypatch):
-    """A hub on loopback with a small stand-in for the weights, whose conversion is a copy."""
-    monkeypatch.setenv("HF_ENDPOINT", api.url)
-    monkeypatch.setenv("LIVECTX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(
-        embedded, "FILES", {"weights": (len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())}
-    )
-    monkeypatch.setattr(embedded, "DOWNLOAD_BYTES", len(WEIGHTS))
-    monkeypatch.setattr(
-        convert,
-        "convert",
-        lambda source, target: target.write_bytes((source / "weights").read_bytes()),
-    )
-    api.answer(ranged)
-    return api
-
-
-def set_up():
-    fractions = []
-    asyncio.run(install("", lambda _, fraction: fractions.append(fraction)))
-    assert embedded.model_path().read_bytes() == WEIGHTS
-    assert not embedded.model_path().with_suffix(".parts").exists()
-    return fractions
-
-
-def test_the_download_is_of_a_pinned_revision_and_reports_progress(hub):
-    fractions = set_up()
-    assert fractions == sorted(fractions)
-    assert (fractions[0], fractions[-1]) == (0, 1)
-    assert f"/resolve/{embedded.REVISION}/" in hub.seen[0].path
+def test_a_path_is_saved_so_that_it_works_from_any_folder(ws, tmp_path, monkeypatch):
+    file = tmp_path / "looks/like/hub.gguf"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"GGUF")
+    monkeypatch.chdir(tmp_path)
+    ws.models.choose(ModelChoice("embedded", '"looks/like/hub.gguf"'))
+    assert ws.models.current.name == str(file)
+    assert ws.models.get().label == "hub (embedded)"
 
 
 @pytest.mark.parametrize(
-    ("first", "cause", "resumed"),
+    "typed",
     [
-        (CUT_OFF, "could not be downloaded", "bytes=40000-"),
-        (Reply("Forbidden", 403), "HTTP 403", None),
-        (Reply("<html>Sign in to the guest network</html>"), "checksum", None),
-        (Reply(WEIGHTS[::-1]), "checksum", None),
-        (Reply(WEIGHTS * 2), "checksum", None),
+        "owner/repo/q4/a.gguf",
+        "https://huggingface.co/owner/repo/blob/main/q4/a.gguf",
+        "https://huggingface.co/owner/repo/resolve/main/q4/a.gguf?download=true",
     ],
 )
-def test_a_failed_download_does_no_harm(hub, first, cause, resumed):
-    hub.answer(first, ranged)
-    with pytest.raises(ModelError, match=cause):
-        set_up()
-    assert not embedded.installed()
-    set_up()
-    assert hub.seen[-1].headers.get("Range") == resumed
+def test_a_file_on_the_hub_as_people_paste_it(ws, typed):
+    assert ws.models.parse(f"embedded:{typed}").name == "owner/repo/q4/a.gguf"
 
 
-def test_a_server_that_cannot_resume_starts_again(hub):
-    hub.answer(CUT_OFF, Reply(WEIGHTS))
-    with pytest.raises(ModelError):
-        set_up()
-    set_up()
+@pytest.mark.parametrize(
+    "typed", ["missing.gguf", "owner/repo", "owner/repo/../../../a.gguf", "~nobody-here/a.gguf"]
+)
+def test_a_name_that_is_no_file_is_refused(ws, typed):
+    with pytest.raises(UsageError, match="OWNER/REPO/FILE"):
+        ws.models.parse(f"embedded:{typed}")
 
 
-def test_a_failed_conversion_keeps_the_download(hub, monkeypatch):
-    def fill_the_disk(source, target):
-        target.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patched:
-        patched.setattr(convert, "convert", fill_the_disk)
-        with pytest.raises(ModelError, match="No space left"):
-            set_up()
-    assert not embedded.installed()
-    set_up()
-    assert len(hub.seen) == 1
+def test_a_file_that_is_not_gguf_is_refused(ws):
+    with pytest.raises(UsageError, match="is not a GGUF file"):
+        ws.models.parse(f"embedded:{__file__}")
 
 
-def test_two_at_once_download_once(hub):
-    hub.answer(Reply(WEIGHTS, delay=0.3))
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: set_up(), range(2)))
-    assert len(hub.seen) == 1
+def test_a_damaged_file_is_named_and_the_user_is_not_told_to_delete_their_own(ws, tmp_path):
+    file = tmp_path / "damaged.gguf"
+    file.write_bytes(b"GGUF" + bytes(100))
+    with pytest.raises(ModelError, match=r"damaged\.gguf did not start") as caught:
+        ws.models.test(ModelChoice("embedded", str(file)))
+    assert "delete" not in str(caught.value)
 
 
-def test_a_damaged_file_is_named(hub, ws):
-    server.stop()
-    set_up()
-    assert str(embedded.model_path()) in ws.chat.ask("Hi").error
+def test_only_the_default_model_has_the_traits_of_a_tiny_one(ws):
+    assert ws.models.get().chooses_calls_first
+    other = ws.models.get(ModelChoice("embedded", "owner/repo/a.gguf"))
+    assert not other.chooses_calls_first
+    assert not other.plain_results
+    assert other.caution == ""
 
 
 @pytest.mark.parametrize(
@@ -127,15 +79,23 @@ def test_a_damaged_file_is_named(hub, ws):
 def test_it_answers_from_live_data(ws, embedded_model, question, contexts, fact):
     reply = ws.chat.ask(question, contexts)
     assert fact in reply.answer, reply
-    assert (reply.usage.cost, reply.usage.estimated) == (0, False)
+    assert reply.usage.cost == 0
+    assert not reply.usage.estimated
+
+
+def test_it_runs_any_gguf_file(ws, embedded_model, tmp_path):
+    file = tmp_path / "my model.gguf"
+    file.symlink_to(embedded.model_path())
+    trial = ws.models.test(ModelChoice("embedded", str(file)))
+    assert trial.calls_tools
+    assert trial.window == embedded.WINDOW
+    assert trial.destination.place == "machine"
 
 
 def test_its_server_needs_the_key_listens_on_loopback_and_is_restarted(embedded_model):
     running = server.running()
-    assert (
-        httpx.post(f"{running.base_url}/chat/completions", json={}, trust_env=False).status_code
-        == 401
-    )
+    keyless = httpx.post(f"{running.base_url}/chat/completions", json={}, trust_env=False)
+    assert keyless.status_code == 401
     process = psutil.Process(running.process.pid)
     assert {link.laddr.ip for link in process.net_connections()} == {"127.0.0.1"}
     assert running.key not in " ".join(process.cmdline())
@@ -145,7 +105,10 @@ def test_its_server_needs_the_key_listens_on_loopback_and_is_restarted(embedded_
 
 
 def test_its_server_ends_with_a_killed_parent(embedded_model):
-    code = "from livectx.models.embedded import server; print(server.running().process.pid, flush=True); input()"
+    code = (
+        "from livectx.models.embedded import server;"
+        "print(server.running().process.pid, flush=True); input()"
+    )
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:
