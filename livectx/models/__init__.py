@@ -6,7 +6,7 @@ Importing this is quick. pydantic-ai and the providers' libraries load on the fi
 from livectx.models.destination import Destination
 from livectx.models.errors import NoToolsError, WindowError
 from livectx.models.link import Connection
-from livectx.models.manager import Models, same_server
+from livectx.models.manager import Models
 from livectx.models.messages import Message, Response, ToolCall, ToolSpec, Usage
 from livectx.models.model import Model, Progress, Trial
 from livectx.models.vendors import PROVIDERS
@@ -28,5 +28,4 @@ __all__ = [
     "Trial",
     "Usage",
     "WindowError",
-    "same_server",
 ]

@@ -16,8 +16,8 @@ _LONGEST_QUOTE = 500
 
 # What pydantic-ai's own classifier misses: llama.cpp, LM Studio and others behind a gateway.
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|n_ctx|(prompt|input) is too long|too many (input )?tokens"
-    r"|maximum prompt length|number of tokens allowed|maximum model length",
+    r"context[ _](length|size|window)|n_ctx|(context|prompt|input)( is)? too long"
+    r"|too many (input )?tokens|maximum (prompt|model) length|number of tokens allowed",
     re.IGNORECASE,
 )
 _WINDOW_SIZES = [

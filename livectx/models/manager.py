@@ -47,7 +47,7 @@ class Models:
         named = self.get(_typed_choice(model, (base_url or "").strip(), current))
         if named.choice.provider != current.provider or named.url != self.unchecked(current).url:
             return named.choice
-        return same_server(current, named.choice.name)
+        return _sibling(current, named.choice.name)
 
     def choose(self, choice: ModelChoice, key: str = "") -> None:
         """Make this the model in Settings, and hold its key if one is given."""
@@ -92,7 +92,7 @@ class Models:
         return future.result()
 
 
-def same_server(choice: ModelChoice, name: str) -> ModelChoice:
+def _sibling(choice: ModelChoice, name: str) -> ModelChoice:
     """The model called `name` on the choice's server. Each has its own window and prices."""
     if name == choice.name:
         return choice

@@ -43,6 +43,13 @@ def test_a_named_model_keeps_what_settings_know_of_the_same_server(ws):
     assert not ws.models.parse("a", "http://other/v1").inside_network
 
 
+def test_a_known_servers_url_gets_its_provider_but_not_the_environments_key(ws, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "from-the-environment")
+    model = ws.models.get(ws.models.parse("a/b", "https://openrouter.ai/api/v1"))
+    assert model.title == "OpenRouter"
+    assert model.stored_key() == ""
+
+
 @pytest.mark.parametrize("typed", ["embedded", "embedded:", "Embedded:granite-4.0-350m"])
 def test_the_default_model(ws, typed):
     assert ws.models.parse(typed) == ModelChoice()

@@ -59,13 +59,15 @@ def install_file(file="small.gguf"):
     asyncio.run(install_gguf("owner/repo", file, "", lambda *_: None))
 
 
-def test_the_default_is_a_pinned_revision_and_nothing_else_is_asked_or_told(hub):
+def test_the_default_is_a_pinned_revision_and_nothing_else_is_asked_or_told(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
     fractions = install_default()
     assert fractions == sorted(fractions)
     assert fractions[-2:] == [1, 1]
     pinned = f"/{embedded.REPOSITORY}/resolve/{embedded.REVISION}/weights"
     assert {request.path for request in hub.seen} == {pinned}
     assert "agent/" not in hub.seen[0].headers["User-Agent"]
+    assert not any("Authorization" in request.headers for request in hub.seen)
 
 
 def test_a_file_on_the_hub_is_downloaded_once_with_its_shards(ws, hub, cdn):

@@ -102,6 +102,7 @@ def test_openrouter_passes_on_the_upstream_providers_words(refusal, provider, in
         ("compatible", "request (8250 tokens) exceeds the available context size (4096 t", 4096),
         ("compatible", "This model's maximum context length is 8,192 tokens.", 8192),
         ("compatible", "too large for model with 32768 maximum context length", 32768),
+        ("compatible", "context too long", None),
         ("openai", "Your input exceeds the context window of this model.", None),
         ("anthropic", "prompt is too long: 210000 tokens > 200000 maximum", 200_000),
         (

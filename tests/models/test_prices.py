@@ -77,3 +77,13 @@ def test_what_openrouter_billed_is_the_cost(server, use, ask, name, billed):
     use("openrouter", name)
     server.play(counted(cost=billed))
     assert ask().usage.cost == pytest.approx(billed)
+
+
+def test_geminis_thoughts_are_output_and_its_cache_is_counted(server, use, ask):
+    use("gemini")
+    *pieces, last = WIRES["gemini"].answer
+    extra = {"thoughtsTokenCount": 500, "cachedContentTokenCount": 40, "totalTokenCount": 610}
+    server.play([*pieces, last | {"usageMetadata": last["usageMetadata"] | extra}])
+    usage = ask().usage
+    assert usage.output_tokens == 510
+    assert usage.cached_tokens == 40

@@ -52,7 +52,7 @@ def gemini(*parts):
 
 
 def responses(*items, **counts):
-    """OpenAI's Responses API. Each item is its first form, its last form, and the events between."""
+    """OpenAI's Responses API. An item is its first form, its last, and the events between."""
     response = {
         "id": "resp_1",
         "object": "response",

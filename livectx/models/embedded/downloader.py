@@ -20,6 +20,7 @@ from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
 from livectx import network
 from livectx.errors import LivectxError, ModelError
+from livectx.models import embedded
 
 
 class _Progress(tqdm):
@@ -55,13 +56,16 @@ def main(repository: str, revision: str, file: str, sha256: str, folder: str, ca
 def _download(repository: str, revision: str, file: str, sha256: str, folder: str) -> None:
     if hub.constants.HF_HUB_OFFLINE:
         raise ModelError(f"{file} cannot be downloaded while HF_HUB_OFFLINE is set.")
+    token = False if repository == embedded.REPOSITORY else None  # None is the user's, if any
+    url = hub.hf_hub_url(repository, file, revision=revision)
     # This fails at once where the hub is out of reach. The download would retry for half a minute.
-    listed = hub.get_hf_file_metadata(hub.hf_hub_url(repository, file, revision=revision))
-    if not sha256 and re.fullmatch("[0-9a-f]{64}", listed.etag or ""):
-        sha256 = listed.etag or ""
+    listed = hub.get_hf_file_metadata(url, token=token)
+    etag = listed.etag or ""
+    if not sha256 and re.fullmatch("[0-9a-f]{64}", etag):  # a large file's is its SHA-256
+        sha256 = etag
 
     saved = hub.hf_hub_download(
-        repository, file, revision=revision, local_dir=folder, tqdm_class=_Progress
+        repository, file, revision=revision, local_dir=folder, token=token, tqdm_class=_Progress
     )
     path = Path(saved)
     with path.open("rb+") as content:
