@@ -63,14 +63,6 @@ class Models:
     def forget_key(self, choice: ModelChoice) -> None:
         self._store.secrets.set_model_key(self.unchecked(choice).server_id, None)
 
-    def price_per_token(self) -> float | None:
-        """USD for each input token of the model in Settings; None if unknown."""
-        try:
-            cost = self.get().estimate(1000, 0).input_cost
-        except UsageError:
-            return None
-        return None if cost is None else cost / 1000
-
     def names(self, choice: ModelChoice, key: str = "") -> list[str]:
         """The models that the choice's server offers. `key` stands in for the stored one."""
         model = self.unchecked(choice)

@@ -69,7 +69,7 @@ def test_a_label_and_a_price_load_nothing_heavy(ws):
     ws.log()  # making the database loads pandas, through sqlite-utils
     script = (
         "import sys, livectx; models = livectx.Workspace().models;"
-        "models.get().destination(); models.price_per_token();"
+        "models.get().destination(); models.get().estimate(1, 1);"
         "print({'genai_prices', 'pydantic_ai', 'huggingface_hub'} & set(sys.modules))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)

@@ -72,7 +72,7 @@ def test_the_user_says_it_once_for_each_server(ws):
 def test_ollama_knows_what_it_runs(ws, use, name):
     use("ollama", name)
     assert ws.models.get().destination().place == "machine"
-    assert ws.models.price_per_token() == 0
+    assert ws.models.get().estimate(1000, 0).cost == 0
 
 
 def test_ollama_knows_what_it_relays(ws, server, use):
@@ -82,7 +82,7 @@ def test_ollama_knows_what_it_relays(ws, server, use):
     destination = ws.models.get().destination()
     assert destination.hosted
     assert destination.name == f"ollama.com through {address}"
-    assert ws.models.price_per_token() is None
+    assert ws.models.get().estimate(1000, 0).cost is None
     trial = ws.models.test(ws.models.current)
     assert trial.destination == destination
     assert trial.usage.cost is None

@@ -38,11 +38,6 @@ def test_the_cost_of_a_request(ws, choice, cost):
     assert ws.models.get(choice).estimate(1000, 100).cost == pytest.approx(cost)
 
 
-def test_an_incomplete_choice_has_no_price(ws):
-    ws.settings.update(model=ModelChoice("compatible", "house", "http://[broken"))
-    assert ws.models.price_per_token() is None
-
-
 def test_cached_input_is_cheaper(server, use, ask):
     use("compatible", "gpt-4o")
     server.play(counted(prompt_tokens_details={"cached_tokens": 1000}))

@@ -1,14 +1,16 @@
 """Each provider's request and stream, against a scripted server that follows its wire format."""
 
 import json
+import re
 import ssl
+from pathlib import Path
 
 import pytest
 import trustme
 
-from livectx import background
+from livectx import background, models
 from livectx.errors import ModelError
-from livectx.models import Message, ModelChoice
+from livectx.models import PROVIDERS, Message, Model, ModelChoice
 from tests.model_server import Failure, calls, chunk, says
 from tests.models.wires import ARGUMENTS, KEY, SIGNATURE, WEATHER, WIRES
 from tests.servers import Reply
@@ -176,3 +178,34 @@ def test_the_ca_file_covers_models_and_loopback_skips_the_proxy(
     ws.settings.update(ca_file=str(tmp_path / "ca.pem"))
     assert ask(choice).text == "Hello."
     assert proxy.seen == []
+
+
+def test_a_new_provider_is_one_class_and_one_entry(ws, server, monkeypatch):
+    class Acme(Model):
+        provider = "acme"
+        title = "Acme"
+        default_url = server.url
+        key_variable = "ACME_API_KEY"
+        price_list = "openai"
+
+        def client(self, access):
+            from livectx.models.compatible import chat_completions
+
+            return chat_completions(self.choice.name, access)
+
+    monkeypatch.setitem(PROVIDERS, "acme", Acme)
+    monkeypatch.setenv("ACME_API_KEY", KEY)
+
+    ws.models.choose(ws.models.parse("acme:gpt-4o"))
+    reply = ws.chat.ask("Hi", ["Today's notices"])
+    assert reply.answer == "Hello."
+    assert reply.usage.cost == pytest.approx(0.00035)
+    assert server.headers[0]["authorization"] == f"Bearer {KEY}"
+    assert ws.models.get().destination().hosted
+    assert ws.models.names(ws.models.current) == ["scripted"]
+
+
+def test_only_a_providers_module_tests_which_provider_it_is():
+    comparison = re.compile(r"""provider (==|!=|in|not in) [("{']""")
+    for path in Path(models.__file__).parents[1].rglob("*.py"):
+        assert not comparison.search(path.read_text("utf-8")), path
