@@ -3,13 +3,13 @@
 Importing this is quick. pydantic-ai and the providers' libraries load on the first connection.
 """
 
+from livectx.models.connection import Connection
 from livectx.models.destination import Destination
 from livectx.models.errors import NoToolsError, WindowError
-from livectx.models.link import Connection
-from livectx.models.manager import Models
 from livectx.models.messages import Message, Response, ToolCall, ToolSpec, Usage
 from livectx.models.model import Model, Progress, Trial
-from livectx.models.vendors import PROVIDERS
+from livectx.models.providers import PROVIDERS
+from livectx.models.service import Models
 from livectx.store.settings import ModelChoice
 
 __all__ = [

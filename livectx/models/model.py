@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from livectx import network
 from livectx.errors import ModelError, UsageError
 from livectx.models import pricing
+from livectx.models.connection import Connection
 from livectx.models.destination import Destination, ServerFacts, closed_name, locate
 from livectx.models.errors import NoToolsError
-from livectx.models.link import Connection
 from livectx.models.messages import Message, ToolSpec, Usage
 from livectx.shrink.tokens import count_tokens
 from livectx.store import Store

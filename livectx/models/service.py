@@ -5,7 +5,7 @@ import concurrent.futures
 from livectx import background
 from livectx.errors import ModelError, UsageError
 from livectx.models.model import Model, Progress, Trial
-from livectx.models.vendors import PROVIDERS
+from livectx.models.providers import PROVIDERS
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
 

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from livectx.models.model import Model
-from livectx.models.vendors.anthropic import prompt_caching
-from livectx.models.vendors.compatible import Compatible
+from livectx.models.providers.anthropic import prompt_caching
+from livectx.models.providers.compatible import Compatible
 from livectx.store.settings import ModelChoice
 
 if TYPE_CHECKING:

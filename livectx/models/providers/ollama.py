@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from livectx import background
 from livectx.errors import ModelError
 from livectx.models.destination import Destination, ServerFacts, locate
-from livectx.models.vendors.compatible import Compatible
+from livectx.models.providers.compatible import Compatible
 from livectx.store import Store
 from livectx.store.settings import ModelChoice
 
