@@ -87,17 +87,19 @@ class TemplateValues:
 
     def _repeats_key(self, slot: Slot) -> bool:
         """An empty array repeats it no times, even with a separator."""
-        spec = self.spec(slot)
-        return spec.type == "array" and not (spec.separator and self.by_name[slot.name])
+        has_joint = self.spec(slot).separator and self.by_name[slot.name]
+        return self._is_spread(slot) and not has_joint
+
+    def _is_spread(self, slot: Slot) -> bool:
+        return isinstance(self.by_name[slot.name], list) and not self.spec(slot).as_json
 
     def _items(self, slot: Slot) -> list[str]:
         """An array's items, or the one value, as text that stays within any inner quotes."""
         if self.is_unset(slot):
             return []
-        spec = self.spec(slot)
         value = self.by_name[slot.name]
-        items = value if spec.type == "array" else [value]
-        return [within_quotes(as_text(item), slot, spec.escape) for item in items]
+        items = value if self._is_spread(slot) else [value]
+        return [within_quotes(as_text(item), slot, self.spec(slot).escape) for item in items]
 
     def _url_items(self, slot: Slot, in_path: bool) -> list[str]:
         items = self._items(slot)

@@ -62,6 +62,9 @@ def loads(source: str | bytes) -> Context:
 def to_table(context: Context) -> dict[str, Any]:
     """The keys of the context's file: those that differ from their defaults."""
     table: dict[str, Any] = msgspec.to_builtins(context, enc_hook=_number)
+    for spec in table.get("variables", {}).values():
+        if "schema" in spec:  # JSON is shorter than nested TOML tables, and has null
+            spec["schema"] = json.dumps(spec["schema"], ensure_ascii=False)
     defaults = {field.name: field.default for field in msgspec.structs.fields(context)}
     return {
         key: value
@@ -136,15 +139,17 @@ def _styled(value: Any) -> Any:
     """Code and JSON read best in TOML's literal strings, where nothing is escaped."""
     import tomlkit
 
+    if isinstance(value, dict):
+        return {key: _styled(item) for key, item in value.items()}
     if not isinstance(value, str):
         return value
     is_printable = value.replace("\n", "").replace("\t", "").isprintable()
     if is_printable and "\n" in value:
         fits_between_quotes = "'''" not in value and value[0] != "\n" and value[-1] != "'"
         if fits_between_quotes:
-            return tomlkit.parse(f"text = '''\n{value}'''")["text"]
+            return tomlkit.parse(f"text = '''\n{value}'''\n")["text"]
     elif is_printable and "'" not in value and ('"' in value or "\\" in value):
         return tomlkit.string(value, literal=True)
     # JSON's escapes are valid TOML, which also needs one for DEL.
     escaped = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return tomlkit.parse(f"text = {escaped}")["text"]
+    return tomlkit.parse(f"text = {escaped}\n")["text"]

@@ -36,6 +36,7 @@ class Variable(Table, frozen=True):
     schema: dict[str, Any] = {}
     nullable: bool = False
     allow_reserved: bool = False
+    as_json: bool = False
 
 
 class Auth(Table, frozen=True):

@@ -1,5 +1,6 @@
 """From a table that someone wrote to a checked `Context`."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -103,13 +104,13 @@ def _variable(name: str, table: Any) -> Variable:
         raise DefinitionError(
             f"'{name}' cannot name a variable. Use letters, digits and underscores.", path
         )
-    spec = build(Variable, table, path)
+    fields = dict(as_table(table, path))
+    if "schema" in fields:
+        fields["schema"] = _schema(fields["schema"], (*path, "schema"))
+    spec = build(Variable, fields, path)
     if spec.pattern:
         _check_pattern(spec.pattern, (*path, "pattern"))
 
-    keyword = json_schema.unsupported_keyword(spec.schema)
-    if keyword:
-        raise key_error((*path, "schema"), f"A variable's schema cannot use {keyword}.")
     if spec.schema and "type" not in table:
         declared = spec.schema.get("type")
         spec = replace(spec, type=declared if declared in get_args(VariableType) else "any")
@@ -130,6 +131,18 @@ def _variable(name: str, table: Any) -> Variable:
     if spec.example is not None:
         spec = replace(spec, example=converted("example", spec, spec.example))
     return spec
+
+
+def _schema(written: Any, path: KeyPath) -> Any:
+    """From JSON text or a table."""
+    try:
+        schema = json.loads(written if isinstance(written, str) else json.dumps(written))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise key_error(path, f"This is not valid JSON: {error}.") from None
+    keyword = json_schema.unsupported_keyword(schema)
+    if keyword:
+        raise key_error(path, f"A variable's schema cannot use {keyword}.")
+    return schema
 
 
 def _check_pattern(pattern: str, path: KeyPath) -> None:

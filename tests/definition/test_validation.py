@@ -26,6 +26,8 @@ def context(**keys):
         ({"variables": {"key": {"escape": "twice"}}}, ("variables", "key", "escape")),
         ({"variables": {"key": {"pattern": "a", "default": "b"}}}, ("variables", "key", "default")),
         ({"variables": {"key": {"pattern": "a", "enum": ["b"]}}}, ("variables", "key", "enum")),
+        ({"variables": {"key": {"schema": "{"}}}, ("variables", "key", "schema")),
+        ({"variables": {"key": {"schema": {"$ref": "#"}}}}, ("variables", "key", "schema")),
         ({"pages": {"items": "data", "next": ""}}, ("pages", "next")),
         ({"auth": {"type": "oauth2"}}, ("auth", "token_url")),
     ],

@@ -57,9 +57,7 @@ class Document:
         self.is_swagger = "openapi" not in root
         version = text(root.get("swagger" if self.is_swagger else "openapi"))
         if not version.startswith("2" if self.is_swagger else "3"):
-            raise UsageError(
-                f"OpenAPI {version[:20]} is not supported. Versions 2.0 to 3.2 are."
-            )
+            raise UsageError(f"OpenAPI {version[:20]} is not supported. Versions 2.0 to 3.2 are.")
         self._address = re.sub(r"(?<=://)[^/?#]*@|[?#].*", "", address)
         self._base_url = base_url.strip()
         if self._base_url and not _ABSOLUTE.match(self._base_url):

@@ -57,7 +57,7 @@ class _Writer:
     parts: int = 0
 
     def whole(self, schema: Schema, depth: int) -> Node | None:
-        """None if it does not fit. The variable itself holds the top description and nullability."""
+        """None if it does not fit. The top level's description and null are the variable's."""
         try:
             written = self._value(schema, depth, ())
         except _TooLarge:

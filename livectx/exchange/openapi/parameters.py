@@ -11,7 +11,6 @@ from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, flag, listed, node, prose, text
 from livectx.exchange.openapi.draft import Draft
-from livectx.exchange.openapi.inlining import inlined
 from livectx.exchange.openapi.schemas import Schema, Schemas
 from livectx.exchange.openapi.variables import json_variable, text_variable
 
@@ -118,7 +117,7 @@ class Parameters:
         spec = self._variable(schema, rules, required=required)
         is_deep = rules.get("style") == "deepObject"
         if _is_json(schema, rules) or "object" not in (spec.type, spec.items):
-            needs_brackets = is_deep and spec.items and not name.endswith("[]")
+            needs_brackets = is_deep and "array" in schema.types and not name.endswith("[]")
             wire_name = f"{name}[]" if needs_brackets else name
             return {wire_name: self._draft.slot(name, spec, required=required)}
         if schema.properties and depth < 2 and (is_deep or flag(rules.get("explode", True))):
@@ -151,7 +150,7 @@ class Parameters:
             raise Unsupported(
                 f"Its path parameter {prose(name, 60)} is written in a style that is not supported."
             )
-        if spec.type == "array":
+        if "array" in schema.types:
             separator = _SEPARATORS.get(text(parameter.get("collectionFormat"))) or ","
             spec = replace(spec, separator="." if style == "label" and explode else separator)
         prefix = {"label": ".", "matrix": f";{quote(name)}="}.get(style, "")
@@ -168,15 +167,17 @@ class Parameters:
     def _variable(self, schema: Schema, rules: Node, *, required: bool) -> Variable:
         if _is_json(schema, rules):
             spec = json_variable(self._schemas, schema, rules, required=required)
-            spec = replace(spec, nullable=False)
-            if spec.type == "array" and "content" in rules:
-                # One JSON text, where an array would repeat the key.
-                whole = inlined(self._schemas, schema)
-                return replace(spec, type="any", items=None, enum=[], pattern="", schema=whole)
-            return spec
-        spec = text_variable(self._schemas, schema, rules, required=required)
-        spec = replace(spec, allow_reserved=flag(rules.get("allowReserved")))
-        return replace(spec, separator=self._separator(rules)) if spec.type == "array" else spec
+            # A form repeats its key for each item of a list, where `content` is one JSON text.
+            return replace(spec, nullable=False, as_json="content" in rules)
+        may_be_list = "array" in schema.types
+        is_one_or_several = may_be_list and len(schema.types) > 1 and "object" not in schema.types
+        variable = json_variable if is_one_or_several else text_variable
+        return replace(
+            variable(self._schemas, schema, rules, required=required),
+            nullable=False,
+            allow_reserved=flag(rules.get("allowReserved")),
+            separator=self._separator(rules) if may_be_list else "",
+        )
 
     def _separator(self, rules: Node) -> str:
         if self._document.is_swagger:

@@ -28,9 +28,7 @@ def text_variable(schemas: Schemas, schema: Schema, owner: Node, *, required: bo
     is_mixed = kinds <= _SCALARS and "boolean" in kinds and len(kinds) > 1
     kind = "string" if is_mixed else element.type
     spec = Variable(type="array", items=kind) if is_array else Variable(type=kind)
-    # A list may be one branch among others, whose values its items' enum does not limit.
-    if not schema.choices or all(_enum_or_list(choice) for choice in schema.choices):
-        spec = replace(spec, enum=typed_enum(_choices(schema, element), kind))
+    spec = replace(spec, enum=typed_enum(element.enum or schema.enum, kind))
     if kind == "string":
         spec = replace(spec, pattern=_pattern(element))
     return _described(spec, schema, element, owner, required=required)
@@ -53,16 +51,6 @@ def json_variable(schemas: Schemas, schema: Schema, owner: Node, *, required: bo
         spec = Variable(type=written.get("type", "any"), schema=written)
         spec = _described(spec, schema, element, owner, required=required)
     return replace(spec, nullable=schema.nullable)
-
-
-def _enum_or_list(choice: Schema) -> bool:
-    return bool(choice.enum) or choice.types == ["array"]
-
-
-def _choices(schema: Schema, element: Schema) -> list[Any]:
-    if not element.enum:
-        return schema.enum
-    return element.enum + [value for choice in schema.choices for value in choice.enum]
 
 
 def _pattern(schema: Schema) -> str:
