@@ -101,7 +101,9 @@ def test_saving_keeps_comments_and_what_did_not_change(ws):
     ):
         assert f"# {comment}" in file.read_text()
     assert to_table(loads(file.read_bytes())) == to_table(saved)
-    assert (saved.id, saved.notes, saved.headers) == ("mine", "new", {"X-Team": "red"})
+    assert saved.id == "mine"
+    assert saved.notes == "new"
+    assert saved.headers == {"X-Team": "red"}
 
 
 def test_names_are_unique_in_any_case_and_unicode_form(ws):
@@ -150,10 +152,8 @@ def test_edits_by_hand_are_seen_at_once_and_a_broken_file_hides_no_other(ws):
     file.with_name("bad.toml").write_text("name = 'Bad one'\nurl = 3")
     file.with_name("folder.toml").mkdir()
     contexts, broken = ws.scan()
-    assert (len(contexts), {item.path.stem for item in broken}) == (
-        5,
-        {"mine copy", "bad", "folder"},
-    )
+    assert len(contexts) == 5
+    assert {item.path.stem for item in broken} == {"mine copy", "bad", "folder"}
     with pytest.raises(DefinitionError, match=r"bad\.toml"):
         ws.get("bad one")
     with pytest.raises(NotFoundError, match="City weather"):

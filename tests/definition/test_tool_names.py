@@ -87,3 +87,10 @@ def test_a_name_that_cannot_work_is_refused(name):
     with pytest.raises(DefinitionError) as raised:
         from_table({"name": "a", "url": URL, "tool_name": name})
     assert raised.value.path == ("tool_name",)
+
+
+def test_a_duplicate_leaves_the_original_its_name(ws):
+    ws.add(name="Rain", url=URL, tool_name="weather")
+    ws.duplicate("Rain")
+    [schema] = ws.tool_schemas(["Rain"])
+    assert schema["function"]["name"] == "weather"
