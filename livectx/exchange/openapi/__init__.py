@@ -24,8 +24,8 @@ from livectx.exchange.openapi.document import (
     prose,
     text,
 )
-from livectx.exchange.openapi.draft import Draft
 from livectx.exchange.openapi.parameters import Parameters, cookie_header, gather, joined
+from livectx.exchange.openapi.parts import RequestParts
 from livectx.exchange.openapi.schemas import Schemas
 from livectx.exchange.openapi.security import add_security
 
@@ -125,35 +125,35 @@ def _context(
     if operation.problem:
         raise Unsupported(operation.problem)
     fields = operation.fields
-    draft = Draft(document.title)
+    request = RequestParts(document.title)
     declared = gather(document, operation.shared, fields)
-    parameters = Parameters(draft, document, schemas)
+    parameters = Parameters(request, document, schemas)
     path = parameters.path(text(operation.path).partition("#")[0], declared)
     base = document.base(fields, operation.shared)
-    add_security(draft, document, fields, base)
+    add_security(request, document, fields, base)
     for parameter in declared:
         parameters.add(parameter)
-    RequestBody(draft, document, schemas).add(fields, declared, operation.method)
-    read_as = response_format(draft, document, fields)
-    if draft.cookies:
-        draft.set_header("Cookie", cookie_header(draft.cookies))
+    RequestBody(request, document, schemas).add(fields, declared, operation.method)
+    read_as = response_format(request, document, fields)
+    if request.cookies:
+        request.set_header("Cookie", cookie_header(request.cookies))
     url = f"{escape(base)}/{path.removeprefix('/')}"
-    if draft.query:
-        url += ("&" if "?" in path else "?") + joined(draft.query)
+    if request.query:
+        url += ("&" if "?" in path else "?") + joined(request.query)
     table = {
         "name": name,
         "mode": "pull",
         "method": operation.method,
         "url": url,
         "notes": _notes(operation, name),
-        "body": draft.body,
-        "headers": draft.headers,
-        "auth": draft.auth,
+        "body": request.body,
+        "headers": request.headers,
+        "auth": request.auth,
         "read_as": read_as,
-        "variables": {name: spec for name, spec in draft.variables.items() if spec},
+        "variables": {name: spec for name, spec in request.variables.items() if spec},
         "confirm": operation.method == "POST",
     }
-    return from_table(table), draft.notices
+    return from_table(table), request.notices
 
 
 def _notes(operation: _Operation, name: str) -> str:

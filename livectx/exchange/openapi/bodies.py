@@ -9,8 +9,8 @@ from livectx.definition.model import Format
 from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, flag, listed, node, prose, text
-from livectx.exchange.openapi.draft import Draft
 from livectx.exchange.openapi.parameters import Parameters, is_key, joined
+from livectx.exchange.openapi.parts import RequestParts
 from livectx.exchange.openapi.schemas import Schema, Schemas
 from livectx.exchange.openapi.variables import json_variable, text_variable
 
@@ -27,11 +27,11 @@ _FORMATS: dict[str, Format] = {"xml": "xml", "csv": "csv", "html": "html"}
 
 
 class RequestBody:
-    def __init__(self, draft: Draft, document: Document, schemas: Schemas) -> None:
-        self._draft = draft
+    def __init__(self, request: RequestParts, document: Document, schemas: Schemas) -> None:
+        self._request = request
         self._document = document
         self._schemas = schemas
-        self._parameters = Parameters(draft, document, schemas)
+        self._parameters = Parameters(request, document, schemas)
 
     def add(self, operation: Node, parameters: list[Node], method: str) -> None:
         body = self._from_swagger(operation, parameters)
@@ -46,13 +46,13 @@ class RequestBody:
             raise Unsupported(_UPLOAD)
         if _JSON.match(kind):
             kind = CONTENT_TYPES["json"] if "*" in kind else kind
-            self._draft.body = self._json(schema, body, media)
+            self._request.body = self._json(schema, body, media)
         elif _FORM.match(kind):
-            self._draft.body = self._form(schema, body, media)
+            self._request.body = self._form(schema, body, media)
         elif _TEXT.match(kind):
             plain = Schema(["string"], keywords=schema.keywords)
             spec = text_variable(self._schemas, plain, body | media, required=True)
-            self._draft.body = self._draft.slot("body", spec, required=True)
+            self._request.body = self._request.slot("body", spec, required=True)
         elif _BINARY.match(kind) or "octet-stream" in kind or self._holds_file(schema):
             raise Unsupported(_UPLOAD)
         else:
@@ -60,7 +60,7 @@ class RequestBody:
                 f"Its body must be {prose(kind, 80)}. "
                 "JSON, form and plain text bodies are imported."
             )
-        self._draft.set_header("Content-Type", escape(kind))
+        self._request.set_header("Content-Type", escape(kind))
 
     def _from_swagger(self, operation: Node, parameters: list[Node]) -> Node:
         """Swagger 2's `body` and `formData` parameters, as the request body of OpenAPI 3."""
@@ -84,16 +84,16 @@ class RequestBody:
         if not properties:
             required = flag(body.get("required"))
             spec = json_variable(self._schemas, schema, body | media, required=required)
-            return self._draft.slot("body", spec, required=required)
+            return self._request.slot("body", spec, required=required)
         examples = node(media.get("example") or schema.keywords.get("example"))
         members = []
         for name, part, required in properties:
             if required and is_key(name, part, in_body=True):
-                value = f'"{self._draft.secret(name)}"'
+                value = f'"{self._request.secret(name)}"'
             else:
                 owner = {"example": examples.get(name)}
                 spec = json_variable(self._schemas, part, owner, required=required)
-                value = self._draft.slot(name, spec, required=required)
+                value = self._request.slot(name, spec, required=required)
             key = escape(json.dumps(text(name), ensure_ascii=False))
             members.append(f"  {key}: {value}")
         return "{\n" + ",\n".join(members) + "\n}"
@@ -115,7 +115,7 @@ class RequestBody:
         return any(part.is_file or self._schemas.items(part).is_file for part in parts)
 
 
-def response_format(draft: Draft, document: Document, operation: Node) -> Format:
+def response_format(request: RequestParts, document: Document, operation: Node) -> Format:
     """The context's `read_as`. Also asks for JSON, where the API offers it among other things."""
     kinds = _media_types(document, operation, "produces")
     for status, response in node(operation.get("responses")).items():
@@ -128,7 +128,7 @@ def response_format(draft: Draft, document: Document, operation: Node) -> Format
     if not readable:
         return "auto"
     kind = _preferred(readable)
-    draft.set_header("Accept", escape(kind))
+    request.set_header("Accept", escape(kind))
     suffix = re.split("[/+]", kind.partition(";")[0].strip().lower())[-1]
     return _FORMATS.get(suffix, "auto")
 

@@ -10,7 +10,7 @@ from livectx.definition.keys import is_credential
 from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, flag, listed, node, prose, text
-from livectx.exchange.openapi.draft import Draft
+from livectx.exchange.openapi.parts import RequestParts
 from livectx.exchange.openapi.schemas import Schema, Schemas
 from livectx.exchange.openapi.variables import json_variable, text_variable
 
@@ -65,8 +65,8 @@ def is_key(name: str, schema: Schema, *, in_body: bool = False) -> bool:
 
 
 class Parameters:
-    def __init__(self, draft: Draft, document: Document, schemas: Schemas) -> None:
-        self._draft = draft
+    def __init__(self, request: RequestParts, document: Document, schemas: Schemas) -> None:
+        self._request = request
         self._document = document
         self._schemas = schemas
 
@@ -92,20 +92,20 @@ class Parameters:
 
     def add(self, parameter: Node) -> None:
         """A parameter of the query, the headers or the cookies, unless security has filled it."""
-        draft = self._draft
+        request = self._request
         name = parameter["name"]
         place = parameter["in"]
         required = flag(parameter.get("required"))
-        if place == "query" and name not in draft.query:
-            draft.query |= self.pairs(name, self.schema(parameter), parameter, required=required)
+        if place == "query" and name not in request.query:
+            request.query |= self.pairs(name, self.schema(parameter), parameter, required=required)
         elif place == "header":
-            if not draft.has_header(name) and name.lower() not in _NOT_PARAMETERS:
-                draft.set_header(name, self._in_header(parameter, required=required))
-        elif place == "cookie" and name not in draft.cookies:
+            if not request.has_header(name) and name.lower() not in _NOT_PARAMETERS:
+                request.set_header(name, self._in_header(parameter, required=required))
+        elif place == "cookie" and name not in request.cookies:
             if required:
-                draft.cookies[name] = self._in_header(parameter, required=True)
+                request.cookies[name] = self._in_header(parameter, required=True)
             else:
-                draft.notices.append(f"The optional cookie {prose(name, 60)} was left out.")
+                request.notices.append(f"The optional cookie {prose(name, 60)} was left out.")
 
     def pairs(
         self, name: str, schema: Schema, rules: Node, *, required: bool, depth: int = 0
@@ -113,13 +113,13 @@ class Parameters:
         """The fields of a query or a form for one parameter. An object may give several."""
         in_body = rules.get("in") != "query"
         if is_key(name, schema, in_body=in_body) and (required or not in_body):
-            return {name: self._draft.secret(name)}
+            return {name: self._request.secret(name)}
         spec = self._variable(schema, rules, required=required)
         is_deep = rules.get("style") == "deepObject"
         if _is_json(schema, rules) or "object" not in (spec.type, spec.items):
             needs_brackets = is_deep and "array" in schema.types and not name.endswith("[]")
             wire_name = f"{name}[]" if needs_brackets else name
-            return {wire_name: self._draft.slot(name, spec, required=required)}
+            return {wire_name: self._request.slot(name, spec, required=required)}
         if schema.properties and depth < 2 and (is_deep or flag(rules.get("explode", True))):
             pairs: dict[str, str] = {}
             inherited = {key: rules.get(key) for key in ("style", "allowReserved")}
@@ -135,7 +135,7 @@ class Parameters:
                 f"It needs {prose(name, 60)}, a nested value that a query or a form "
                 "cannot be given."
             )
-        self._draft.notices.append(
+        self._request.notices.append(
             f"The optional {prose(name, 60)} was left out: it is a nested value."
         )
         return {}
@@ -154,15 +154,15 @@ class Parameters:
             separator = _SEPARATORS.get(text(parameter.get("collectionFormat"))) or ","
             spec = replace(spec, separator="." if style == "label" and explode else separator)
         prefix = {"label": ".", "matrix": f";{quote(name)}="}.get(style, "")
-        return prefix + self._draft.slot(name, spec, required=True)
+        return prefix + self._request.slot(name, spec, required=True)
 
     def _in_header(self, parameter: Node, *, required: bool) -> str:
         name = parameter["name"]
         schema = self.schema(parameter)
         if is_key(name, schema):
-            return self._draft.secret(name)
+            return self._request.secret(name)
         spec = self._variable(schema, parameter | {"explode": False}, required=required)
-        return self._draft.slot(name, spec, required=required)
+        return self._request.slot(name, spec, required=required)
 
     def _variable(self, schema: Schema, rules: Node, *, required: bool) -> Variable:
         if _is_json(schema, rules):

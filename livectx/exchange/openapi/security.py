@@ -5,7 +5,7 @@ from typing import NamedTuple
 from livectx.definition.template import escape
 from livectx.exchange.offer import Unsupported
 from livectx.exchange.openapi.document import Document, Node, listed, node, prose, text
-from livectx.exchange.openapi.draft import Draft
+from livectx.exchange.openapi.parts import RequestParts
 
 
 class _Need(NamedTuple):
@@ -16,7 +16,7 @@ class _Need(NamedTuple):
     scopes: list[str]
 
 
-def add_security(draft: Draft, document: Document, operation: Node, base: str) -> None:
+def add_security(draft: RequestParts, document: Document, operation: Node, base: str) -> None:
     """Of several ways to sign in, the first that needs no person at a browser is taken."""
     root = document.root
     choices = [node(choice) for choice in listed(operation.get("security", root.get("security")))]
@@ -76,7 +76,7 @@ def _token_url(scheme: Node) -> str:
     return text(node(flows.get("clientCredentials")).get("tokenUrl"))
 
 
-def _add(draft: Draft, need: _Need, token_url: str) -> None:
+def _add(draft: RequestParts, need: _Need, token_url: str) -> None:
     kind = _kind(need.scheme)
     if kind == "apikey":
         field = text(need.scheme.get("name")) or need.name

@@ -13,7 +13,7 @@ _EMPTY_WORDS = {"API", "APIS", "OPEN", "REST", "HTTP", "SWAGGER", "THE", "WEB"}
 
 
 @dataclass
-class Draft:
+class RequestParts:
     """Every text in it is a template."""
 
     api_title: str
