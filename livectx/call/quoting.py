@@ -8,13 +8,18 @@ from livectx.errors import ArgumentError
 
 _MARKS = {
     Quote.DOUBLE: '"',
+    Quote.JSON: '"',
     Quote.BLOCK: '"',
     Quote.SINGLE: "'",
     Quote.ODATA: "'",
     Quote.BACKTICK: "`",
 }
 # Languages differ on the other quotes, so those have no default.
-_DEFAULTS: dict[Quote, QuoteEscape] = {Quote.DOUBLE: "backslash", Quote.ODATA: "double"}
+_DEFAULTS: dict[Quote, QuoteEscape] = {
+    Quote.DOUBLE: "backslash",
+    Quote.JSON: "backslash",
+    Quote.ODATA: "double",
+}
 
 
 def within_quotes(text: str, slot: Slot, escape: QuoteEscape | None) -> str:
@@ -22,6 +27,8 @@ def within_quotes(text: str, slot: Slot, escape: QuoteEscape | None) -> str:
     for depth, quote in enumerate(slot.quotes):
         default = _DEFAULTS.get(quote)
         style = (escape or default) if depth == 0 else (default or escape)
+        if quote is Quote.JSON and style == "double":
+            style = "backslash"  # JSON has no other way; `escape` is for the SQL around it
         mark = _MARKS[quote]
         if style == "backslash" and mark == '"':
             text = json.dumps(text, ensure_ascii=False)[1:-1]

@@ -26,23 +26,28 @@ _OPENING = r"""
       | (?<!\w) (?i:n|e|i?like|eq|ne) ' # or after a word that needs no space, as in N'Oak'
     )
 """
-_INNER_APOSTROPHE = r"""
-      ''                                             # doubled,
-    | '(?=s\b)                                       # possessive,
-    | (?<![%\x01]) ' (?!(?i:and|or)\b) (?=[\w\x00])  # or within a word
+_CLOSING = r"""
+    (?: ' (?![\w\x00])                  # not before a letter or a variable,
+      | (?<=[%\x01]) '                  # or straight after a variable or a wildcard,
+      | ' (?=(?i:and|or)\b)             # or before a word that needs no space
+    )
 """
+# Doubled, possessive, or within a word.
+_APOSTROPHE = r"'' | '(?=s\b) | (?<=\w)'(?=[\w\x00])(?!(?i:and|or)\b)"
 _OTHER_STRINGS = r'''
       """ (?P<block>.*?) """
     | (?: (?<![0-9])" | "(?=\x00) ) (?P<double>(?:[^"\\]|\\.)*+) "   # 5" is a length
     | (?<!`)` (?P<backtick>[^`]++) `(?!`)
 '''
 # A lone backslash is a whole string in standard SQL, as in ESCAPE '\'.
-_SINGLE = rf"{_OPENING} (?P<single> \\(?='(?:[\s),]|$)) | (?:[^'\\]|\\.|{_INNER_APOSTROPHE})*+ ) '"
-_ODATA = rf"{_OPENING} (?P<odata>(?:[^']|{_INNER_APOSTROPHE})*+) '"
+_LONE_BACKSLASH = r"\\(?='(?:[\s),]|$))"
+_SINGLE = rf"{_OPENING} (?P<single>{_LONE_BACKSLASH} | (?:[^'\\]|\\.|{_APOSTROPHE})*+) {_CLOSING}"
+_ODATA = rf"{_OPENING} (?P<odata>(?:[^']|{_APOSTROPHE})*+) {_CLOSING}"
 _STRING = re.compile(f"{_OTHER_STRINGS} | {_SINGLE}", re.VERBOSE | re.DOTALL)
 _ODATA_STRING = re.compile(f"{_OTHER_STRINGS} | {_ODATA}", re.VERBOSE | re.DOTALL)
 
 _BACKSLASH_ESCAPE = re.compile(r"\\(?:u(?P<code>00[2-7][0-9a-fA-F])|(?P<character>[^\x00]))")
+_JSON_START = re.compile(r'(?:[^=]*=)?\s*[\[{][\s\[{]*"')
 _ODATA_KEY = re.compile(r"\w\((?:\w+=)?[^()']*'")
 _XML_PART = re.compile(
     r"<!\[CDATA\[(?P<cdata>.*?)\]\]>|<!--.*?-->|(?P<tag><[^<>]*>)|(?P<text>[^<]+)", re.DOTALL
@@ -92,11 +97,14 @@ def _places(text: str, strings: re.Pattern[str] = _STRING) -> Iterator[_Place]:
     """Each hole that is in a string. A string may hold code with strings of its own."""
     if "\x00" not in text:
         return
+    is_json = _JSON_START.match(text)
     for found in strings.finditer(text):
         quote = Quote(found.lastgroup)
         inside = found[quote.value]
         if quote in (Quote.DOUBLE, Quote.SINGLE):
             inside = unescaped(inside)
+        if quote is Quote.DOUBLE and is_json:
+            quote = Quote.JSON
         deeper = dict(_places(inside))
         for number in map(int, MARK.findall(inside)):
             yield number, (*deeper.get(number, ()), quote)

@@ -32,6 +32,7 @@ class Quote(Enum):
     """A kind of string in an inner language."""
 
     DOUBLE = "double"
+    JSON = "json"
     SINGLE = "single"
     ODATA = "odata"
     BLOCK = "block"

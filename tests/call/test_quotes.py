@@ -76,6 +76,10 @@ PLACES = {
         {"url": "/s?where=[\"name = '{v}'\"]"} | DOUBLE,
         [parameter, double_quoted, single_quoted],
     ),
+    "JSON in SQL": (
+        {"url": "/s?q=SELECT '[\"{v}\"]'"} | DOUBLE,
+        [parameter, single_quoted, double_quoted],
+    ),
     "form": (
         {"body": "q=name:%22{v}%22"},
         [lambda sent: dict(parse_qsl(sent.body))["q"], double_quoted],
@@ -156,6 +160,7 @@ def test_a_string_is_found_among_others(code):
         "l'histoire de {v} et d'autres",
         "l'{v} et d'{v}",
         "rock 'n' roll by {v}, who's 'great'",
+        "'90s songs like {v}, or '80s ones",
         "'90s songs like {v} that aren't sad",
         'a 5" screen like {v}, or a 6" one',
         'Say "hello" to {v} and "goodbye"',
