@@ -23,8 +23,8 @@ _BARE_MARKER = re.compile(
     r'"(?:[^"\\]|\\.)*+"?|(?<![\w.+-])([\d.-]*+\*\*\*[A-Z0-9_]+\*\*\*[\d.eE+-]*)'
 )
 # A letter or digit that is escaped though it need not be. Such text has no anchors to look for.
-_ESCAPED_LETTER = re.compile(r"\\u00(?:3\d|[46][1-9a-f]|[57][\da])")
-_PERCENT_LETTER = re.compile(r"%(?:3\d|[46][1-9a-f]|[57][\da])")
+_ESCAPED_LETTER = re.compile(rb"\\u00(?:3\d|[46][1-9a-f]|[57][\da])")
+_PERCENT_LETTER = re.compile(rb"%(?:3\d|[46][1-9a-f]|[57][\da])")
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _OTHER_SPELLINGS = {" ": [r"\+"], "+": [" ", "%20"], '"': ['""']}
 _LINE_BREAK = r"(?:(?:[\r\n]|\\{1,3}[rn]|%0[ad]|&#(?:1[03]|x[ad]);){1,2}[ \t]{0,16})?"
@@ -84,7 +84,7 @@ def unmask(text: str, secrets: Mapping[str, str]) -> str:
 def _masked(text: str, secrets: list[tuple[str, str]]) -> str:
     if not secrets:
         return text
-    lower = text.lower()
+    lower = text.encode(errors="replace").lower()  # quicker than str.lower
     has_escaped_letters = _ESCAPED_LETTER.search(lower) or _PERCENT_LETTER.search(lower)
     names = {form: name for name, value in secrets for form in _forms(value)}
     # A secret's own name comes before that of another which holds it, as Basic auth does.
@@ -107,7 +107,7 @@ class _Form:
     """A text that would give a secret away."""
 
     text: str
-    anchors: tuple[str, ...]
+    anchors: tuple[bytes, ...]
     """Text that holds the form holds one of these, however it is escaped or wrapped."""
 
 
@@ -121,9 +121,9 @@ def _forms(value: str) -> list[_Form]:
     return [_Form(text, _anchors(text)) for text in texts]
 
 
-def _anchors(form: str) -> tuple[str, ...]:
+def _anchors(form: str) -> tuple[bytes, ...]:
     """Two pieces of its longest run of letters and digits. A line break can split only one."""
-    run = max(re.findall(r"[A-Za-z0-9]+", form), key=len, default="").lower()
+    run = max(re.findall(r"[A-Za-z0-9]+", form), key=len, default="").lower().encode()
     if _is_ambiguous(form):
         return (run,)
     size = min(len(run) // 2, 8)

@@ -61,7 +61,7 @@ def test_several_contexts_import_back_unchanged_and_without_their_secrets(cli, w
 
 def test_a_folder_of_files_imports_back_and_is_not_overwritten_unasked(ws, other, tmp_path):
     ws.add(**FULL)
-    assert len(ws.exchange.export_to(tmp_path / "out", ws.contexts())) == 5
+    assert len(ws.exchange.export_to(tmp_path / "out", ws.contexts())) == len(ws.contexts())
     other.exchange.add(other.exchange.open(tmp_path / "out").contexts)
     assert tables(other) == tables(ws)
     with pytest.raises(ConflictError):

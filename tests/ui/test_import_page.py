@@ -87,9 +87,10 @@ def test_operations_are_searched_and_ticked(importing, page, ws, api):
     expect(page.get_by_text("*Cups* <q>:red[x]</q>")).to_be_visible()
     expect(page.get_by_text("Skipped: 1 operation")).to_be_visible()
     click(page, "Tick all 1")
+    before = len(ws.contexts())
     click(page, "Import 2 contexts")
     assert ws.get("Thing 3").url == f"{api.url}/v1/things/3"
-    assert len(ws.contexts()) == 6
+    assert len(ws.contexts()) == before + 2
 
     api.answer(document({"summary": "Fetched"}, server="/v2"))
     click(page, "Import")
@@ -131,8 +132,8 @@ def test_an_import_leaves_another_unsaved_draft_alone(importing, page):
     click(page, "Open in the editor")
     name = page.get_by_role("textbox", name="Name", exact=True)
     expect(name).to_have_value("Example teas")
-    click(page, "New context")
+    click(page, "Half done")
     expect(name).to_have_value("Half done")
     click(page, "Example teas")
     click(page, "Save")
-    expect(page.get_by_text("(draft)")).to_have_count(0)
+    expect(page.get_by_role("button", name="Example teas Draft")).to_have_count(0)
