@@ -1,8 +1,10 @@
-"""The one rule for where data goes. No test here sends a request to the addresses that it names."""
+"""The one rule for where data goes. LOOPBACK and REMOTE are only names: nothing is sent there."""
 
 import pytest
 
 from livectx.models import ModelChoice
+from tests.chatting import conversation, say
+from tests.model_server import ModelServer
 
 LOOPBACK = "http://127.0.0.1:8080/v1"
 REMOTE = "http://gpu.invalid/v1"
@@ -86,3 +88,35 @@ def test_ollama_knows_what_it_relays(ws, server, use):
     trial = ws.models.test(ws.models.current)
     assert trial.destination == destination
     assert trial.usage.cost is None
+
+
+def test_a_gateway_on_loopback_gets_no_private_data_unasked(ws, server, use, api):
+    ws.add(name="Pay", url=api.url)
+    use("compatible", "gpt-4o")
+    assert "Pay" in ws.chat.ask("Hi", ["Pay"]).error
+    assert server.requests == []
+    use("compatible", "house-model")
+    assert ws.chat.ask("Hi", ["Pay"]).answer == "Hello."
+
+
+def test_consent_is_for_the_server_that_gets_the_request(ws, api):
+    ws.add(name="Pay", url=api.url)
+    with ModelServer() as first, ModelServer() as second:
+        ws.models.choose(ModelChoice("compatible", "big-cloud", first.url))
+        say(ws, conversation(ws, "Pay"), "Hi", True)
+        assert list(ws.chat.consented()) == [first.origin.removeprefix("http://")]
+        ws.models.choose(ModelChoice("compatible", "acme-cloud", second.url))
+        assert "Pay" in ws.chat.ask("Hi", ["Pay"]).error
+        assert second.requests == []
+
+
+@pytest.mark.parametrize("runs_here", [True, False])
+def test_the_owner_is_asked_once_before_local_only_data_goes_to_an_unknown_server(
+    ws, server, use, api, runs_here
+):
+    api.answer({"salary": 98765})
+    ws.add(name="Pay", url=api.url, local_only=True)
+    use("compatible")
+    say(ws, conversation(ws, "Pay"), "Hi", runs_here)
+    say(ws, conversation(ws, "Pay"), "Hi")
+    assert ["98765" in str(request) for request in server.requests] == [runs_here, runs_here]
