@@ -1,4 +1,4 @@
-"""The Costs page in Chromium, on a log of 1,000 calls and on one of 1,000,000, each over 200 contexts."""
+"""The Costs page in Chromium, on logs of 1,000 and 1,000,000 calls over 200 contexts."""
 
 import statistics
 import tempfile
@@ -59,7 +59,8 @@ def main() -> None:
         for number in range(ROUNDS + 1):  # the sizes take turns, and the first round only warms up
             for page, result in zip(pages, results, strict=True):
                 for name, took in _round(page).items():
-                    result.setdefault(name, []).extend([took] if number else [])
+                    if number:
+                        result.setdefault(name, []).append(took)
         print(f"| | {SIZES[0]:,} calls | {SIZES[1]:,} calls | Ratio |\n|---|--:|--:|--:|")
         for name in results[0]:
             small, large = (statistics.median(result[name]) * 1000 for result in results)
@@ -68,9 +69,8 @@ def main() -> None:
             psutil.Process(dashboard.process.pid).memory_info().rss / 1e6
             for dashboard in dashboards
         )
-        print(
-            f"| The server's memory afterwards | {small:,.0f} MB | {large:,.0f} MB | {large / small:.2f} |"
-        )
+        memory = f"{small:,.0f} MB | {large:,.0f} MB | {large / small:.2f}"
+        print(f"| The server's memory afterwards | {memory} |")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Numbers as people read them."""
 
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
-from typing import NamedTuple
 
 _WITHOUT_CENTS = ("KRW", "JPY")
 
@@ -27,27 +27,41 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 
+def number(amount: float, decimals: int = 0) -> str:
+    """`0.175`, `5.77` or `1,235`: three significant digits at least, and `decimals` at least."""
+    exact = Decimal(f"{amount:.12g}")
+    step = Decimal(10) ** min(exact.adjusted() - 2, -decimals)
+    rounded = ((exact / step).to_integral_value(ROUND_HALF_UP) * step).normalize()
+    _, _, fraction = f"{rounded:f}".partition(".")
+    return f"{rounded:,.{max(len(fraction), decimals)}f}"
+
+
 def money(usd: float | None, currency: str = "USD", rate: float = 1) -> str:
-    """`$0.175`, `$5.77` or `228 KRW`: three digits at least. An unknown price never reads as 0."""
-    if usd is None:
-        return "unknown"
-    converted = usd if currency == "USD" else usd * rate
-    amount = Decimal(f"{abs(converted):.12g}")
-    whole = currency in _WITHOUT_CENTS or amount >= 1000 or not amount
-    least_decimals = 0 if whole else 2
-    step = Decimal(10) ** min(amount.adjusted() - 2, -least_decimals)
-    rounded = ((amount / step).to_integral_value(ROUND_HALF_UP) * step).normalize()
-    decimals = max(len(f"{rounded:f}".partition(".")[2]), least_decimals)
-    number = f"{rounded:,.{decimals}f}"
-    sign = "-" if converted < 0 else ""
-    return f"{sign}${number}" if currency == "USD" else f"{sign}{number} {currency}"
+    return Money(currency, 1 if currency == "USD" else rate)(usd)
 
 
-class Money(NamedTuple):
+@dataclass(frozen=True)
+class Money:
     """Writes amounts of US dollars in one currency. `ws.costs.money` is the one in Settings."""
 
     currency: str = "USD"
     rate: float = 1
 
     def __call__(self, usd: float | None) -> str:
-        return money(usd, self.currency, self.rate)
+        """`$0.175`, `$5.77` or `228 KRW`. An unknown price never reads as zero."""
+        if usd is None:
+            return "unknown"
+        amount = abs(usd * self.rate)
+        has_cents = 0 < amount < 1000 and self.currency not in _WITHOUT_CENTS
+        digits = number(amount, 2 if has_cents else 0)
+        sign = "-" if usd < 0 else ""
+        return f"{sign}${digits}" if self.currency == "USD" else f"{sign}{digits} {self.currency}"
+
+    def at_least(self, usd: float, complete: bool) -> str:
+        """A sum that, unless `complete`, lacks a part whose price is unknown."""
+        if complete:
+            return self(usd)
+        return f"{self(usd)} + unknown" if usd else self(None)
+
+    def convert(self, usd: float | None) -> float | None:
+        return None if usd is None else float(f"{usd * self.rate:.12g}")

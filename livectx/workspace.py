@@ -341,7 +341,7 @@ class Workspace:
     def costs(self) -> "Costs":
         from livectx.costs.service import Costs
 
-        return Costs(self.store, lambda model: self.models.get(model).destination().hosted)
+        return Costs(self.store, self.pipeline)
 
     @cached_property
     def drafts(self) -> "Drafts":

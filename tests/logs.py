@@ -5,7 +5,8 @@ import csv
 import io
 import time
 
-from livectx.costs.usage import record_usage
+from livectx.costs.record import record_usage
+from livectx.models import Usage
 
 
 def insert(ws, table, **row):
@@ -36,17 +37,11 @@ def add_call(ws, **fields):
     insert(ws, "calls", **usual | sizes | {"truncated": 0, "cost": 0} | fields)
 
 
-def record(ws, choice, sent=1000, received=100, cached=0, shares=None, **options):
-    usage = {
-        "input_tokens": sent,
-        "output_tokens": received,
-        "cached_tokens": cached,
-        "shares": shares or {},
-    }
-    return record_usage(
-        ws.store,
-        choice,
-        **{"chat_id": None, "caller": "chat", "estimated": False} | usage | options,
+def record(ws, sent=1000, received=100, price=0.00001, **options):
+    """A request to a model whose tokens, in and out, cost `price` each."""
+    costs = {} if price is None else {"input_cost": sent * price, "output_cost": received * price}
+    record_usage(
+        ws.store, Usage("test:model", sent, received, **costs), **{"caller": "chat"} | options
     )
 
 

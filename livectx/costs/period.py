@@ -1,12 +1,12 @@
 """Which calls a question is about: a run of the viewer's days, and filters."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from livectx.errors import UsageError
-
-DIMENSIONS = ("context_id", "mode", "caller", "outcome")
 
 _MOST_STEPS = 92
 
@@ -25,14 +25,15 @@ class Period:
 
     first: date
     last: date
-    zone: tzinfo = UTC
+    zone: tzinfo | None = UTC
+    """None for this machine's."""
 
     def __post_init__(self) -> None:
         if self.last < self.first:
             raise UsageError(f"The period ends on {self.last}, before it starts on {self.first}.")
 
     @classmethod
-    def latest(cls, days: int, zone: tzinfo = UTC) -> Self:
+    def latest(cls, days: int, zone: tzinfo | None = UTC) -> Self:
         """That many days, ending with today."""
         today = datetime.now(zone).date()
         return cls(today - timedelta(days - 1), today, zone)
@@ -46,7 +47,7 @@ class Period:
         return self._midnight(self.first), self._midnight(self.last + timedelta(1))
 
     def span_before(self, now: float) -> tuple[float, float]:
-        """As many days just before. While the period is still running, they are cut at the same time of day."""
+        """As many days just before, cut at the same time of day if the period is running."""
         start, end = self.span
         earlier = self._midnight(self.first - timedelta(self.days))
         if not start <= now < end:
@@ -90,9 +91,35 @@ class Filter:
     modes: tuple[str, ...] = ()
     callers: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
+    environments: tuple[str, ...] = ()
+    clients: tuple[str, ...] = ()
+    """The names of serving keys."""
 
     @property
     def wanted(self) -> dict[str, tuple[str, ...]]:
         """The values that pass, by the log's column."""
-        chosen = (self.contexts, self.modes, self.callers, self.outcomes)
-        return {column: values for column, values in zip(DIMENSIONS, chosen, strict=True) if values}
+        chosen = {
+            "context_id": self.contexts,
+            "mode": self.modes,
+            "caller": self.callers,
+            "outcome": self.outcomes,
+            "environment": self.environments,
+            "client": self.clients,
+        }
+        return {column: values for column, values in chosen.items() if values}
+
+    def sql(self) -> tuple[str, dict[str, Any]]:
+        """The condition that the rows which pass meet, and its parameters."""
+        where, parameters = conditions(self.wanted)
+        start, stop = self.period.span
+        return f"at >= :start AND at < :stop AND {where}", parameters | {
+            "start": start,
+            "stop": stop,
+        }
+
+
+def conditions(wanted: Mapping[str, tuple[str, ...]]) -> tuple[str, dict[str, Any]]:
+    """The SQL for `Filter.wanted`, and its parameters."""
+    tests = [f"{column} IN (SELECT value FROM json_each(:{column}))" for column in wanted]
+    parameters = {column: json.dumps(values) for column, values in wanted.items()}
+    return " AND ".join(tests) or "1", parameters

@@ -16,10 +16,11 @@ REST = ""
 _INSERT = """
     INSERT INTO model_usage (
         at, chat_id, turn, reply_id, caller, model, estimated, context_id, mode, input_tokens,
-        output_tokens, cached_tokens, description_tokens, history_tokens, cost, opens_message)
+        output_tokens, cached_tokens, description_tokens, history_tokens, cost, environment,
+        client, opens_message)
     VALUES (
         :at, :chat_id, :turn, :reply_id, :caller, :model, :estimated, :context_id, :mode, :input,
-        :output, :cached, :description, :history, :cost,
+        :output, :cached, :description, :history, :cost, :environment, :client,
         :turn NOT NULL AND NOT EXISTS (
             SELECT 1 FROM model_usage
             WHERE chat_id = :chat_id AND turn = :turn AND reply_id = :reply_id
@@ -36,6 +37,8 @@ def record_usage(
     reply_id: str = "",
     shares: Sequence["Share"] = (),
     history_tokens: int = 0,
+    environment: str = "",
+    client: str = "",
 ) -> None:
     """Store one request, as a row for each context's share of its input and one for the rest.
 
@@ -82,6 +85,8 @@ def record_usage(
         "turn": turn,
         "reply_id": reply_id,
         "caller": caller,
+        "environment": environment,
+        "client": client,
         "model": usage.model,
         "estimated": usage.estimated,
     }

@@ -1,262 +1,225 @@
 """What the calls and the model requests that pass a filter add up to."""
 
 import time
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from livectx.costs.blocks import Array, Blocks, Figure, Source
-from livectx.costs.period import DIMENSIONS, Filter, Steps
-from livectx.costs.selection import Selection, Sums
-from livectx.costs.usage import REST
+from livectx.costs.period import Filter, Steps
+from livectx.costs.record import REST
+from livectx.costs.rollup import CALLS, USAGE, Rollup, quarter_of
+from livectx.costs.totals import CALL_FIGURES, USAGE_FIGURES, Totals
 from livectx.store import Store
 from livectx.store.log import is_draft
-from livectx.store.records import Result
 
-GOOD = ("ok", "cached", "replayed")
 OTHER = "Other contexts"
 CONVERSATION = "Conversation (no context)"
 
-_COST = Figure("CAST(coalesce(cost, 0) * 1e12 + 0.5 AS INTEGER)", "f8", 1e12)
-_CALLS = Source(
+COUNTS = (
     "calls",
-    DIMENSIONS,
-    summed={
-        name: Figure(name, "u4")
-        for name in ("requests", "raw_bytes", "raw_tokens", "bytes", "tokens")
-    }
-    | {"cost": _COST, "repeated": Figure("repeated", "u1"), "truncated": Figure("truncated", "u1")},
-    others={
-        "ms": Figure(
-            "CASE WHEN requests THEN CAST(ms * 100 + 0.5 AS INTEGER) ELSE -1 END", "f4", 100
-        )
-    },
+    "live",
+    "cached",
+    "replayed",
+    "queries",
+    "failed",
+    "refused",
+    "requests",
+    "raw_bytes",
+    "bytes",
+    "raw_tokens",
+    "tokens",
+    "saved_tokens",
+    "model_tokens",
+    "unpriced_tokens",
 )
-_USAGE = Source(
-    "model_usage",
-    ("context_id", "mode", "caller", "'ok'"),
-    summed={
-        "tokens": Figure("input_tokens + output_tokens", "f8"),
-        "unpriced_tokens": Figure("(cost IS NULL) * max(input_tokens + output_tokens, 1)", "f8"),
-        "cost": _COST,
-        "estimated": Figure("estimated", "u1"),
-        "messages": Figure("opens_message", "u1"),
-    },
-    others={},
-)
-
-
-class Books:
-    """The call log and the models' usage, ready to be summed."""
-
-    def __init__(self, store: Store) -> None:
-        self.calls, self.usage = Blocks(store.db, _CALLS), Blocks(store.db, _USAGE)
-
-    def catch_up(self) -> None:
-        self.calls.catch_up()
-        self.usage.catch_up()
-
-
-@dataclass(frozen=True)
-class Totals:
-    calls: int
-    requests: int
-    failed: int
-    refused: int
-    cached: int
-    tokens: int
-    """Delivered."""
-    saved_tokens: int
-    """Raw less delivered, over the calls that succeeded. Negative if processing made the text longer."""
-    api_cost: float
-    model_cost: float
-    """Of the requests whose price was known."""
-    model_tokens: int
-    unpriced_tokens: int
-    """Those of `model_tokens` whose price was unknown. Unless it is 0, `model_cost` is not the whole cost."""
-    estimated: bool
-    """Whether `model_cost` holds contexts' shares, or usage that a server did not report."""
-
-    @property
-    def error_rate(self) -> float | None:
-        return (self.failed + self.refused) / self.calls if self.calls else None
+_PERCENTILES = {"p50": 50, "p95": 95}
 
 
 class Report:
     """Each part is worked out when it is first asked for. Costs are in USD."""
 
-    def __init__(self, store: Store, books: Books, chosen: Filter, names: dict[str, str]) -> None:
-        self._store, self._books, self.filter, self.names = store, books, chosen, names
-        self._calls, self._usage = self._select(chosen.period.span)
-
-    @cached_property
-    def call_sums(self) -> Sums:
-        return self._calls.sums()
-
-    @cached_property
-    def usage_sums(self) -> Sums:
-        return self._usage.sums()
+    def __init__(self, store: Store, chosen: Filter, names: dict[str, str]) -> None:
+        self.filter = chosen
+        self.names = names
+        self._store = store
+        self._calls = Rollup(store, CALLS)
+        self._usage = Rollup(store, USAGE)
+        self._sources = ((self._calls, CALL_FIGURES), (self._usage, USAGE_FIGURES))
+        self._calls.catch_up()
+        self._usage.catch_up()
 
     @cached_property
     def totals(self) -> Totals:
-        return self._totals(self.call_sums, self.usage_sums)
+        return self._totals(*self.filter.period.span)
 
     @cached_property
     def before(self) -> Totals:
         """The same over the period before."""
-        calls, usage = self._select(self.filter.period.span_before(time.time()))
-        return self._totals(calls.sums(), usage.sums())
+        return self._totals(*self.filter.period.span_before(time.time()))
+
+    @cached_property
+    def contexts(self) -> dict[str, Totals]:
+        """The totals of each context by its id, costliest first."""
+        ranked = sorted(self._by_id.items(), key=lambda item: (-item[1].known_cost, -item[1].calls))
+        return {context: totals for context, totals in ranked if context != REST}
+
+    @property
+    def conversation(self) -> Totals:
+        """The model usage that is no context's: instructions, questions, history and answers."""
+        return self._by_id.get(REST, Totals())
 
     @cached_property
     def steps(self) -> Steps:
         return self.filter.period.steps()
 
-    def by_context(self) -> pd.DataFrame:
-        """A row for each context, by id, costliest first. A `model_cost` that is wholly unknown is NaN."""
-        table = self._figures.drop(REST, errors="ignore")
-        ids = list(self._books.calls.labels["context_id"].numbers)
-        ms = {ids[number]: pair for number, pair in self._calls.percentiles("ms", (50, 95)).items()}
-        pairs = np.array([ms.get(context, (np.nan, np.nan)) for context in table.index]).reshape(
-            -1, 2
-        )
-        table = table.assign(
-            context=[self.name(context) for context in table.index],
-            p50_ms=pairs[:, 0],
-            p95_ms=pairs[:, 1],
-            order=table["api_cost"] + table["model_cost"],
-            model_cost=table["model_cost"].mask(
-                (table["unpriced_tokens"] > 0) & (table["model_cost"] == 0)
-            ),
-        )
-        return table.sort_values(["order", "calls"], ascending=False).drop(columns="order")
-
-    def leaders(self, count: int) -> list[str]:
-        """The ids of the contexts that weigh most, in calls or in cost."""
-        weights: Counter[str] = Counter()
-        for sums, figure, whole in (
-            (self.call_sums, "rows", self.totals.calls),
-            (self.call_sums, "cost", self.totals.api_cost + self.totals.model_cost),
-            (self.usage_sums, "cost", self.totals.api_cost + self.totals.model_cost),
-        ):
-            weights.update(
-                dict(zip(sums.contexts, (sums.of(figure) / (whole or 1)).tolist(), strict=True))
-            )
-        del weights[REST]
-        return [context for context, _ in weights.most_common(count)]
-
-    def calls_over_time(self, contexts: list[str]) -> pd.DataFrame:
-        """A row for each step; a column for each of these contexts, and one for all others."""
-        columns = [*map(self.name, contexts), OTHER]
-        return pd.DataFrame(
-            self._calls.over_time(None, self.steps.edges, contexts), self.steps.labels, columns
-        )
-
-    def cost_over_time(self, contexts: list[str]) -> pd.DataFrame:
-        """API and known model cost together, like `calls_over_time`, with a column for the rest of the conversation."""
-        cost = sum(
-            source.over_time("cost", self.steps.edges, [*contexts, REST])
-            for source in (self._calls, self._usage)
-        )
-        names = [*map(self.name, contexts)]
-        return pd.DataFrame(cost, self.steps.labels, [*names, CONVERSATION, OTHER])[
-            [*names, OTHER, CONVERSATION]
-        ]
-
-    def latency_over_time(self) -> pd.DataFrame:
-        """`p50` and `p95` in milliseconds for each step, of the calls that sent a request."""
-        found = self._calls.percentiles("ms", (50, 95), self.steps.edges)
-        rows = [found.get(step, (np.nan, np.nan)) for step in range(len(self.steps.labels))]
-        return pd.DataFrame(np.array(rows), self.steps.labels, ["p50", "p95"])
-
-    def sizes(self, count: int) -> pd.DataFrame:
-        """The mean raw and delivered size of a good call, for the contexts with the largest responses."""
-        sums = self.call_sums
-        good = sums.of("rows", *GOOD)
-        means = {
-            name: sums.of(name, *GOOD) / np.maximum(good, 1)
-            for name in ("raw_tokens", "tokens", "raw_bytes", "bytes")
-        }
-        return pd.DataFrame(means, [*map(self.name, sums.contexts)])[good > 0].nlargest(
-            count, "raw_tokens"
-        )
-
-    def log(self, page: int, size: int) -> list[Result]:
-        """A page of the calls, newest first, without their bodies. The first page is 1."""
-        ids = self._calls.ids((page - 1) * size, size)
-        return self._store.log.select(f"id IN ({', '.join('?' * len(ids))})", *ids)
-
     def name(self, context_id: str) -> str:
         return self.names.get(context_id, context_id)
 
-    @cached_property
-    def _figures(self) -> pd.DataFrame:
-        calls = pd.DataFrame(_call_figures(self.call_sums), self.call_sums.contexts)
-        usage = pd.DataFrame(_usage_figures(self.usage_sums), self.usage_sums.contexts)
-        return calls.join(usage, how="outer").fillna(0)
+    def by_context(self, *, latency: bool = True) -> pd.DataFrame:
+        """`contexts` as a table. A `model_cost` that is wholly unknown is NaN.
 
-    def _select(self, span: tuple[float, float]) -> tuple[Selection, Selection]:
-        wanted = self.filter.wanted
-        # A request to a model has no outcome: one can carry the data of several calls, or of none.
-        usage = Selection(self._books.usage, (0, 0) if self.filter.outcomes else span, wanted)
-        return Selection(self._books.calls, span, wanted), usage
-
-    def _totals(self, calls: Sums, usage: Sums) -> Totals:
-        figures = {
-            name: values.sum().item()
-            for name, values in (_call_figures(calls) | _usage_figures(usage)).items()
-        }
-        is_share = bool(usage.contexts and (self.filter.contexts or self.filter.modes))
-        counts = {
-            name: round(value) for name, value in figures.items() if not name.endswith("cost")
-        }
-        return Totals(
-            **counts,
-            api_cost=figures["api_cost"],
-            model_cost=figures["model_cost"],
-            estimated=is_share or bool(usage.of("estimated").any()),
+        `latency` adds `p50_ms` and `p95_ms`, for which every call of the period is read.
+        """
+        totals = self.contexts.values()
+        table = pd.DataFrame(
+            {name: [getattr(row, name) for row in totals] for name in (*COUNTS, "api_cost")},
+            index=list(self.contexts),
         )
+        table.insert(0, "context", [self.name(context) for context in self.contexts])
+        table["model_cost"] = pd.Series(
+            [row.known_model_cost for row in totals], table.index, float
+        )
+        if latency:
+            table = table.join(_percentiles(self._durations, "context_id").add_suffix("_ms"))
+        return table
+
+    def leaders(self, count: int) -> list[str]:
+        """The ids of the contexts that weigh most, in calls or in cost."""
+        calls = self.totals.calls or 1
+        cost = self.totals.known_cost or 1
+
+        def weight(context_id: str) -> float:
+            totals = self.contexts[context_id]
+            return totals.calls / calls + totals.known_cost / cost
+
+        return sorted(self.contexts, key=weight, reverse=True)[:count]
+
+    def calls_over_time(self, contexts: list[str]) -> pd.DataFrame:
+        """A row for each step; a column for each of these contexts, and one for all others."""
+        series = {context: self.name(context) for context in contexts}
+        return self._over_time([self._calls], "entries", series)
+
+    def cost_over_time(self, contexts: list[str]) -> pd.DataFrame:
+        """API and known model cost together, with one more column for the conversation."""
+        series = {context: self.name(context) for context in contexts} | {REST: CONVERSATION}
+        return self._over_time([self._calls, self._usage], "cost", series)
+
+    def latency_over_time(self) -> pd.DataFrame:
+        """`p50` and `p95` in milliseconds for each step, of the calls that sent a request."""
+        labels = self.steps.labels
+        table = _percentiles(self._durations, "step").reindex(range(len(labels)))
+        return table.set_axis(labels)
+
+    def sizes(self) -> pd.DataFrame:
+        """The mean raw and delivered size of each context's results, largest response first."""
+        means = {
+            context: (
+                totals.raw_bytes / totals.results,
+                totals.result_bytes / totals.results,
+                totals.raw_tokens / totals.results,
+                totals.result_tokens / totals.results,
+            )
+            for context, totals in self.contexts.items()
+            if totals.results
+        }
+        columns = ["raw_bytes", "bytes", "raw_tokens", "tokens"]
+        table = pd.DataFrame(list(means.values()), list(means), columns, dtype=float)
+        table.insert(0, "context", [self.name(context) for context in means])
+        return table.sort_values("raw_tokens", ascending=False)
+
+    @cached_property
+    def _by_id(self) -> dict[str, Totals]:
+        found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        for rollup, figures in self._sources:
+            for row in rollup.sums(figures, self.filter, self.filter.period.span, ["context_id"]):
+                context_id = row.pop("context_id")
+                found[context_id].update(row)
+        return {context: Totals(**row | {"estimated": True}) for context, row in found.items()}
+
+    def _totals(self, start: float, stop: float) -> Totals:
+        last_quarter = quarter_of(stop)
+        sums: Counter[str] = Counter()
+        for rollup, figures in self._sources:
+            rows = rollup.sums(figures, self.filter, (start, last_quarter))
+            if last_quarter < stop:
+                rows += rollup.sums_of_rows(figures, self.filter, last_quarter, stop)
+            for row in rows:
+                sums.update(row)
+        is_share = sums["input_tokens"] and (self.filter.contexts or self.filter.modes)
+        estimated = bool(sums.pop("estimated", 0) or is_share)
+        return Totals(**sums, estimated=estimated)
+
+    def _over_time(
+        self, rollups: list[Rollup], measure: str, names: dict[str, str]
+    ) -> pd.DataFrame:
+        figures = {"value": f"total({measure})"}
+        edges, labels = self.steps.edges, self.steps.labels
+        columns = {name: [0.0] * len(labels) for name in (*names.values(), OTHER)}
+        allowed = self.filter.contexts or names
+        named = replace(self.filter, contexts=tuple(id_ for id_ in names if id_ in allowed))
+        for rollup in rollups:
+            for row in rollup.sums(figures, self.filter, edges, ["step"]):
+                columns[OTHER][row["step"]] += row["value"]
+            if not named.contexts:
+                continue
+            for row in rollup.sums(figures, named, edges, ["context_id", "step"]):
+                columns[names[row["context_id"]]][row["step"]] += row["value"]
+                columns[OTHER][row["step"]] -= row["value"]
+        return pd.DataFrame(columns, labels).round(9).clip(lower=0)
+
+    @cached_property
+    def _durations(self) -> pd.DataFrame:
+        """Each call that sent a request, with its context, step and `ms`."""
+        where, parameters = self.filter.sql()
+        query = f"SELECT context_id, at, ms FROM calls WHERE requests AND {where}"
+        with self._store.db.read() as connection:
+            cursor = connection.execute(query, parameters)
+            cursor.row_factory = None
+            calls = pd.DataFrame(cursor.fetchall(), columns=["context_id", "at", "ms"])
+        calls = calls.astype({"at": float, "ms": float})
+        calls["step"] = pd.cut(calls["at"], self.steps.edges, right=False, labels=False)
+        return calls
 
 
-def _call_figures(sums: Sums) -> dict[str, Array]:
-    return {
-        "calls": sums.of("rows"),
-        "requests": sums.of("requests"),
-        "failed": sums.of("rows", "failed"),
-        "refused": sums.of("rows", "refused"),
-        "cached": sums.of("rows", "cached"),
-        "tokens": sums.of("tokens"),
-        "saved_tokens": sums.of("raw_tokens", *GOOD) - sums.of("tokens", *GOOD),
-        "api_cost": sums.of("cost"),
+def _percentiles(calls: pd.DataFrame, by: str) -> pd.DataFrame:
+    """By nearest rank: the least time that so many percent of a group's calls were within."""
+    found = {
+        group: np.percentile(times, list(_PERCENTILES.values()), method="inverted_cdf")
+        for group, times in calls.groupby(by)["ms"]
     }
-
-
-def _usage_figures(sums: Sums) -> dict[str, Array]:
-    return {
-        "model_cost": sums.of("cost"),
-        "model_tokens": sums.of("tokens"),
-        "unpriced_tokens": sums.of("unpriced_tokens"),
-    }
+    return pd.DataFrame(list(found.values()), list(found), list(_PERCENTILES), dtype=float)
 
 
 def distinct_names(store: Store) -> dict[str, str]:
     """A name for each context that exists or was ever called, by id. No two are the same."""
-    saved = {context.id: context.name for context in store.contexts.all()}
+    names = {context.id: context.name for context in store.contexts.all()}
     with store.db.read() as connection:
-        known = dict(connection.execute("SELECT id, name FROM contexts").fetchall())
-    for context_id, name in known.items():
-        suffix = (
-            " (unsaved)"
-            if is_draft(context_id)
-            else " (file)"
-            if context_id.startswith("file:")
-            else " (removed)"
-        )
-        saved.setdefault(context_id, name + suffix)
-    uses = Counter([*saved.values(), OTHER, CONVERSATION])
+        called = connection.execute("SELECT id, name FROM contexts").fetchall()
+    for context_id, name in called:
+        names.setdefault(context_id, name + _note(context_id))
+    uses = Counter([*names.values(), OTHER, CONVERSATION])
     return {
         context_id: name if uses[name] == 1 else f"{name} [{context_id}]"
-        for context_id, name in saved.items()
+        for context_id, name in names.items()
     }
+
+
+def _note(context_id: str) -> str:
+    """What follows the name of a context that is not among the saved ones."""
+    if is_draft(context_id):
+        return " (unsaved)"
+    return " (file)" if context_id.startswith("file:") else " (removed)"

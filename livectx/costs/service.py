@@ -1,28 +1,35 @@
 """`Workspace.costs`. pandas and the price table are loaded only by what needs them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from livectx.call import Pipeline
 from livectx.costs import export
-from livectx.costs.period import Filter, Period
+from livectx.costs.assumptions import Assumptions
+from livectx.costs.log import Calls
+from livectx.costs.period import Filter, Period, conditions
+from livectx.costs.prices import prices_of
 from livectx.costs.record import record_usage
-from livectx.models.prices import charge
+from livectx.models import Models, Usage
 from livectx.store import Store
-from livectx.store.settings import ModelChoice
 from livectx.units import Money
 
 if TYPE_CHECKING:
-    from livectx.costs.forecast import Assumptions, Forecast
-    from livectx.costs.report import Books, Report
-    from livectx.models import Usage
+    from livectx.costs.bill import Bill
+    from livectx.costs.forecast import Forecast
+    from livectx.costs.report import Report
+    from livectx.costs.rollup import Rollup
+
+_EXTENT = """SELECT (SELECT min(at) FROM calls), (SELECT max(at) FROM calls),
+    (SELECT min(at) FROM model_usage), (SELECT max(at) FROM model_usage)"""
 
 
 class Costs:
-    def __init__(self, store: Store, is_relayed: Callable[[ModelChoice], bool]) -> None:
-        self._store, self._is_relayed = store, is_relayed
+    def __init__(self, store: Store, pipeline: Pipeline) -> None:
+        self._store = store
+        self._pipeline = pipeline
 
     @property
     def money(self) -> Money:
@@ -31,15 +38,13 @@ class Costs:
         currency = settings.currency.upper()
         return Money(currency, 1 if currency == "USD" else settings.currency_rate)
 
-    def record(self, usage: "Usage", caller: str) -> None:
+    def record(self, usage: Usage, caller: str) -> None:
         """Log a request to a model that belongs to no conversation."""
         record_usage(self._store, usage, caller=caller)
 
     def price_per_token(self) -> float | None:
         """USD per input token of the model in Settings; None if unknown."""
-        model = self._store.settings.get().model
-        cost = charge(model, 1000, 0, hosted=self._is_relayed(model)).input
-        return None if cost is None else cost / 1000
+        return prices_of(Models(self._store), {}).input
 
     def names(self) -> dict[str, str]:
         """A distinct name for each context that exists or was ever called, by id."""
@@ -47,53 +52,69 @@ class Costs:
 
         return distinct_names(self._store)
 
-    def all_time(self, zone: tzinfo = UTC) -> Period | None:
+    def catch_up(self) -> None:
+        """Add up what was logged since the last report. `report` and `bill` do that themselves."""
+        for rollup in self._rollups():
+            rollup.catch_up()
+
+    def values(self, label: str) -> list[str]:
+        """The values that the log holds of `environment` or `client`."""
+        self.catch_up()
+        return sorted({value for rollup in self._rollups() for value in rollup.values(label)})
+
+    def all_time(self, zone: tzinfo | None = UTC) -> Period | None:
         """From the first call or model request until today; None if there has been neither."""
-        self._books.catch_up()
-        times = [
-            at for blocks in (self._books.calls, self._books.usage) for at in blocks.extent() or ()
-        ]
-        days = [datetime.fromtimestamp(at, zone).date() for at in times]
+        with self._store.db.read() as connection:
+            times = connection.execute(_EXTENT).fetchone()
+        days = [datetime.fromtimestamp(at, zone).date() for at in times if at is not None]
         return Period(min(days), max(*days, datetime.now(zone).date()), zone) if days else None
 
     def report(self, chosen: Filter | None = None, names: dict[str, str] | None = None) -> "Report":
-        """Totals, trends and the log, by default of all time. Pass `names()` if you have them already."""
+        """Totals and trends, by default of all time. Pass `names()` if you have them already."""
         from livectx.costs.report import Report
 
-        self._books.catch_up()
-        chosen = chosen or Filter(self.all_time() or Period.latest(1))
-        return Report(self._store, self._books, chosen, self.names() if names is None else names)
+        return Report(self._store, chosen or self._everything(), names or self.names())
 
-    def forecast(self, assumed: "Assumptions", basis: Filter | None = None) -> "list[Forecast]":
-        """A month's cost of each saved context, from its calls in the period and contexts of `basis`."""
-        from livectx.costs.forecast import forecast
+    def calls(self, chosen: Filter, search: str = "") -> Calls:
+        """The log. `search` finds a value, an error, a status or a call's number, of any date."""
+        return Calls(self._store, chosen, search)
 
-        logged = self.report(basis and Filter(basis.period, basis.contexts), {})
-        pulled = self.report(replace(logged.filter, modes=("pull",), callers=("chat",)), {})
-        price = self.price_per_token() if assumed.input_price is None else assumed.input_price / 1e6
-        return forecast(self._store, logged, pulled, assumed, price)
+    def bill(self, assumed: Assumptions | None = None, basis: Filter | None = None) -> "Bill":
+        """A month of the workspace as it is configured, by what the log shows in `basis`."""
+        from livectx.costs.bill import Bill
+
+        assumed = assumed or Assumptions()
+        return Bill(self._store, self._pipeline, assumed, basis or self._everything())
+
+    def forecast(self, assumed: Assumptions, basis: Filter | None = None) -> "list[Forecast]":
+        """A month of each context by itself: in Push, in Push with a cache, and in Pull."""
+        return self.bill(assumed, basis).comparison
 
     def log_csv(self, context_id: str | None = None, limit: int | None = None) -> Iterator[bytes]:
         """The log, newest first, in this machine's time zone."""
-        where, parameters = ("context_id = ?", [context_id]) if context_id else ("1", [])
-        return export.log_csv(self._store, where, parameters, limit, None)
+        where, parameters = conditions({"context_id": (context_id,)} if context_id else {})
+        return export.table_csv(
+            self._store, export.CALLS, where, parameters, money=self.money, limit=limit
+        )
 
     def filtered_csv(self, chosen: Filter) -> Iterator[bytes]:
         """The calls that pass, newest first, in the period's time zone."""
-        tests = [
-            f"{column} IN ({', '.join('?' * len(values))})"
-            for column, values in chosen.wanted.items()
-        ]
-        parameters = [
-            *chosen.period.span,
-            *(value for values in chosen.wanted.values() for value in values),
-        ]
-        # Through the index of contexts, each batch would sort all that remain.
-        where = " AND +".join(["at >= ? AND at < ?", *tests])
-        return export.log_csv(self._store, where, parameters, None, chosen.period.zone)
+        return self._csv(export.CALLS, chosen)
 
-    @cached_property
-    def _books(self) -> "Books":
-        from livectx.costs.report import Books
+    def usage_csv(self, chosen: Filter) -> Iterator[bytes]:
+        """The same of the requests to models, which have no outcome to filter by."""
+        return self._csv(export.MODEL_USAGE, replace(chosen, outcomes=()))
 
-        return Books(self._store)
+    def _rollups(self) -> "list[Rollup]":
+        from livectx.costs.rollup import CALLS, USAGE, Rollup
+
+        return [Rollup(self._store, CALLS), Rollup(self._store, USAGE)]
+
+    def _csv(self, select: str, chosen: Filter) -> Iterator[bytes]:
+        where, parameters = chosen.sql()
+        return export.table_csv(
+            self._store, select, where, parameters, money=self.money, zone=chosen.period.zone
+        )
+
+    def _everything(self) -> Filter:
+        return Filter(self.all_time() or Period.latest(1))

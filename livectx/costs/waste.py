@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from livectx.costs.report import GOOD, Report
+from livectx.costs.report import Report
+from livectx.costs.totals import Totals
 
 _ENOUGH = 10
 """With fewer calls than this, a share says little."""
@@ -15,75 +16,51 @@ class Waste(NamedTuple):
     advice: str
     times: int
     cost: float
-    """What the wasted requests cost, in USD."""
+    """In USD."""
 
 
 def waste(report: Report) -> list[Waste]:
     """The costliest first."""
-    return sorted(
-        [*_in_calls(report), *_never_called(report)], key=lambda found: (-found.cost, -found.times)
-    )
+    found = [
+        Waste(context_id, *finding)
+        for context_id, totals in report.contexts.items()
+        for finding in _findings(totals, every_outcome=not report.filter.outcomes)
+    ]
+    return sorted(found, key=lambda item: (item.cost, item.times), reverse=True)
 
 
-def _in_calls(report: Report) -> Iterator[Waste]:
-    sums = report.call_sums
-    figures = (
-        sums.of("rows"),
-        sums.of("rows", "ok"),
-        sums.of("repeated", "ok"),
-        sums.of("cost", "ok"),
-        sums.of("rows", "failed"),
-        sums.of("cost", "failed"),
-        sums.of("rows", *GOOD),
-        sums.of("truncated", *GOOD),
-    )
-    for context, *row in zip(sums.contexts, *(figure.tolist() for figure in figures), strict=True):
-        calls, live, same, live_cost, failed, failed_cost, good, cut = row
-        if live >= _ENOUGH and same >= live / 2:
-            finding = f"{_share(same, live)} of its {live:,.0f} live responses were the same as the one before."
-            yield Waste(
-                context,
-                finding,
-                "Give it a cache, or a longer one.",
-                int(same),
-                live_cost * same / live,
-            )
-        if calls >= _ENOUGH and failed >= calls / 5 and not report.filter.outcomes:
-            finding = f"{_share(failed, calls)} of its {calls:,.0f} calls failed."
-            yield Waste(
-                context, finding, "The log gives the cause of each.", int(failed), failed_cost
-            )
-        if good >= _ENOUGH and cut >= good / 2:
-            finding = (
-                f"{_share(cut, good)} of its {good:,.0f} results were cut to fit its token limit."
-            )
-            yield Waste(
-                context,
-                finding,
-                "Ask the API for less, or pick the fields that matter.",
-                int(cut),
-                0,
-            )
+def _findings(totals: Totals, *, every_outcome: bool) -> Iterator[tuple[str, str, int, float]]:
+    if totals.live >= _ENOUGH and totals.repeated >= totals.live / 2:
+        share = _share(totals.repeated, totals.live)
+        yield (
+            f"{share} live responses were the same as the one before.",
+            "Give it a cache, or a longer one.",
+            totals.repeated,
+            totals.live_cost * totals.repeated / totals.live,
+        )
+    if every_outcome and totals.calls >= _ENOUGH and totals.failed >= totals.calls / 5:
+        yield (
+            f"{_share(totals.failed, totals.calls)} calls failed.",
+            "The log gives the cause of each.",
+            totals.failed,
+            totals.failed_cost,
+        )
+    if totals.results >= _ENOUGH and totals.truncated >= totals.results / 2:
+        yield (
+            f"{_share(totals.truncated, totals.results)} results were cut to fit its token limit.",
+            "Ask the API for less, or pick the fields that matter.",
+            totals.truncated,
+            0,
+        )
+    if not totals.calls and totals.messages >= _ENOUGH:
+        yield (
+            f"It was offered to the model with {totals.messages:,} messages, and never called.",
+            "Turn it off, or say in its Notes when to use it.",
+            totals.messages,
+            totals.model_cost,
+        )
 
 
-def _never_called(report: Report) -> Iterator[Waste]:
-    called, usage = set(report.call_sums.contexts), report.usage_sums
-    for context, messages, cost in zip(
-        usage.contexts, usage.of("messages"), usage.of("cost"), strict=True
-    ):
-        if context and context not in called and messages >= _ENOUGH:
-            finding = (
-                f"It was offered to the model with {messages:,.0f} messages, and never called."
-            )
-            yield Waste(
-                context,
-                finding,
-                "Turn it off, or say in its Notes when to use it.",
-                int(messages),
-                float(cost),
-            )
-
-
-def _share(part: float, whole: float) -> str:
+def _share(part: int, whole: int) -> str:
     """Rounded down, so that 100% means all."""
-    return f"{int(part * 100 // whole)}%"
+    return f"{part * 100 // whole}% of its {whole:,}"

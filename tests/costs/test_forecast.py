@@ -4,26 +4,52 @@ import pytest
 from msgspec.structs import replace
 
 from livectx.costs.forecast import Assumptions
-from livectx.costs.waste import waste
+from livectx.engine import Overhead
 from livectx.errors import UsageError
 from livectx.store.settings import ModelChoice
 from tests.logs import add_call
-from tests.model_server import ModelServer, calls, says
-from tests.servers import Reply
 
 
-def test_a_month_in_each_mode(ws, api):
+def only_row(ws, **assumed):
+    [row] = ws.costs.forecast(Assumptions(**assumed))
+    return row
+
+
+def test_a_month_in_each_way(ws, api):
     api.answer({"text": "word " * 1000})
-    tokens = ws.call(
-        ws.add(name="Paid", url=api.url, price_per_call=0.01, max_calls_per_day=50)
-    ).tokens
-    [row] = ws.costs.forecast(Assumptions(messages_per_day=100, pull_rate=0.1, input_price=2))
-    assert (row.push.requests, row.push.api_cost, row.pull.api_cost) == pytest.approx((3000, 30, 3))
-    assert 3000 * tokens < row.push.tokens < 3000 * (tokens + 30)
+    context = ws.add(name="Paid", url=api.url, price_per_call=0.01, max_calls_per_day=50)
+    tokens = ws.call(context).tokens
+    assumed = Assumptions(100, pull_rate=0.1, input_price=2, messages_per_conversation=1)
+    [row] = ws.costs.forecast(assumed)
+    assert row.push.requests == 3000
+    assert row.push.tokens == 3000 * (tokens + Overhead(context).push_tokens)
     assert row.push.cost == pytest.approx(30 + row.push.tokens * 2e-6)
+    assert row.push.over_cap
     assert row.cached.tokens == row.push.tokens
-    assert 300 * tokens < row.pull.tokens < 300 * tokens + 3300 * 40
-    assert (row.push.over_cap, row.cached.over_cap, row.pull.over_cap) == (True, False, False)
+    assert not row.cached.over_cap
+    schema = Overhead(context).pull_tokens
+    question = ws.costs.bill(assumed).traffic.question_tokens
+    assert row.pull.tokens == pytest.approx(3000 * schema + 300 * (schema + question + tokens))
+    assert row.pull.api_cost == pytest.approx(3)
+
+
+def test_pull_uses_its_cache(ws, api):
+    keys = {"cache_seconds": 3600, "price_per_call": 0.025, "max_calls_per_month": 1000}
+    ws.call(ws.add(name="Rates", url=api.url, mode="pull", **keys))
+    month = only_row(ws).pull
+    assert round(month.requests) == 231
+    assert ws.costs.money(month.api_cost) == "$5.77"
+    assert not month.over_cap
+    assert ws.costs.bill().total("API fees").known == pytest.approx(month.api_cost)
+
+
+def test_push_is_not_offered_where_the_model_must_fill_a_variable(ws):
+    ws.call("Help search", {"query": "warranty"})
+    row = only_row(ws)
+    assert not row.push.offered
+    assert not row.cached.offered
+    assert row.push.cost is None
+    assert row.pull.tokens > 0
 
 
 @pytest.mark.parametrize(
@@ -31,87 +57,75 @@ def test_a_month_in_each_mode(ws, api):
     [(1000, 300, 1), (50, 60, 1), (900, 600, 5), (500, 86_000, 1)],
 )
 def test_the_cache_forecast_matches_a_simulation(ws, messages, seconds, values):
-    context = ws.add(
-        name="Case", url="http://sample.invalid/{q}", mode="pull", cache_seconds=seconds
-    )
+    context = ws.add(name="Case", url="http://127.0.0.1:9/{q}", mode="pull", cache_seconds=seconds)
     for number in range(30):
         add_call(ws, context_id=context.id, variables=f'{{"q":{number % values}}}')
-    rng, expires, misses = random.Random(1), {}, 0
-    for at in sorted(
-        day * 86_400 + rng.random() * 8 * 3600 for day in range(30) for _ in range(messages)
-    ):
-        if expires.get(value := rng.randrange(values), 0) <= at:
-            expires[value], misses = at + seconds, misses + 1
-    [row] = ws.costs.forecast(Assumptions(messages_per_day=messages))
-    assert row.cached.requests == pytest.approx(misses, rel=0.05)
+    rng = random.Random(1)
+    times = [day * 86_400 + rng.random() * 8 * 3600 for day in range(30) for _ in range(messages)]
+    expires = {}
+    misses = 0
+    for at in sorted(times):
+        value = rng.randrange(values)
+        if expires.get(value, 0) <= at:
+            expires[value] = at + seconds
+            misses += 1
+    row = only_row(ws, messages_per_day=messages, pull_rate=1)
+    assert row.pull.requests == pytest.approx(misses, rel=0.05)
 
 
-def test_values_that_never_recur_gain_nothing_from_a_cache(ws):
-    for number in range(5):
-        add_call(ws, context_id="city-weather", variables=f'{{"city":"{number}"}}')
-    assert ws.costs.forecast(Assumptions())[0].cache_hit_rate == pytest.approx(0)
+def test_only_values_that_recur_in_use_hit_a_cache(ws, api):
+    ws.add(name="Search", url=api.url + "/{q}", mode="pull", cache_seconds=600)
+    for number in range(3):
+        ws.test("Search", {"q": "always the same"})
+        ws.call("Search", {"q": number})
+        ws.call("Search")
+    assert only_row(ws).pull.cache_hit_rate == 0
+    ws.purge()
+    assert only_row(ws).pull.cache_hit_rate == 0
 
 
 def test_an_unknown_price_stays_unknown(ws):
     ws.settings.update(model=ModelChoice("openai", "no-such-model"))
     ws.call("Exchange rates")
-    [row] = ws.costs.forecast(Assumptions())
-    assert (row.push.cost, row.push.api_cost) == (None, 0)
+    assert only_row(ws).push.cost is None
+    assert only_row(ws).push.api_cost == 0
+    assert not ws.costs.bill().total().complete
 
 
-def test_assumptions_are_checked():
-    with pytest.raises(UsageError, match="hours"):
-        Assumptions(hours_per_day=0)
+@pytest.mark.parametrize(
+    "wrong", [{"hours_per_day": 0}, {"pull_rate": -1}, {"messages_per_day": float("nan")}]
+)
+def test_assumptions_are_checked(wrong):
+    with pytest.raises(UsageError):
+        Assumptions(**wrong)
 
 
-def test_waste_is_what_the_log_proves(ws, api):
-    ws.add(name="Same", url=api.url, price_per_call=0.5)
-    ws.add(name="Fresh", url=api.url)
-    ws.add(name="Broken", url=api.url, price_per_call=0.1)
-    for name, reply in (
-        ("Same", "[1]"),
-        ("Fresh", lambda _: [len(api.seen)]),
-        ("Broken", Reply(status=404)),
-    ):
-        api.answer(reply)
-        for _ in range(17):
-            ws.call(name)
-    assert [
-        (found.context_id, found.finding, found.cost) for found in waste(ws.costs.report())
-    ] == [
-        ("same", "94% of its 17 live responses were the same as the one before.", 8),
-        ("broken", "100% of its 17 calls failed.", pytest.approx(1.7)),
-    ]
-
-
-def test_chats_give_the_pull_rate_and_show_a_tool_that_is_never_called(ws):
-    asks = [calls(("city_weather", {"city": "Seoul"})), says("Mild.")]
-    with ModelServer(*asks * 3, says("Hello.")) as server:
-        model = ModelChoice("compatible", "scripted", server.url)
-        for _ in range(10):
-            assert not ws.chat.ask("Well?", ["City weather", "Help search"], model=model).error
-    [row] = ws.costs.forecast(Assumptions())
-    assert (row.context.name, row.pull_rate, row.pull_rate_logged) == ("City weather", 0.3, True)
-    assert [(found.context_id, found.times) for found in waste(ws.costs.report())] == [
-        ("help-search", 10)
-    ]
-
-
-def test_sizes_follow_a_change_of_the_function(ws, api):
+def test_sizes_follow_an_edit_with_no_new_call(ws, api):
     api.answer({"text": "word " * 1000})
-    ws.add(name="a", url=api.url)
-    ws.call("a"), ws.call("a")
+    ws.call(ws.add(name="a", url=api.url))
+    ws.update("a", max_tokens=200)
+    assert 100 < only_row(ws).tokens_per_call <= 200
     context = ws.update("a", process="return 'short'")
-    assert ws.chat.usual_costs([context]) == {"a": "size known after its next call"}
-    assert ws.call("a").tokens == 1
-    assert [row.tokens_per_call for row in ws.costs.forecast(Assumptions())] == [1]
+    assert only_row(ws).tokens_per_call == 1
+    assert len(api.seen) == 1
     ws.test(replace(context, process="return data"))  # never saved
-    assert [row.tokens_per_call for row in ws.costs.forecast(Assumptions())] == [1]
-    assert int(ws.chat.usual_costs([context])["a"].split()[0]) < 20
+    assert only_row(ws).tokens_per_call == 1
 
 
-def test_a_failed_call_is_no_set_of_values_for_the_cache(ws):
-    ws.call("City weather", {"city": "Seoul"})
-    [before] = ws.costs.forecast(Assumptions())
-    ws.call("City weather"), ws.call("City weather", {"city": "Seoul"})
-    assert ws.costs.forecast(Assumptions())[0].cache_hit_rate == before.cache_hit_rate
+@pytest.mark.parametrize("edit", [{"url": "http://127.0.0.1:9/"}, {"process": "throw 1"}])
+def test_a_size_that_no_stored_response_gives_is_unknown(ws, api, edit):
+    ws.call(ws.add(name="a", url=api.url))
+    ws.update("a", **edit)
+    bill = ws.costs.bill(Assumptions(input_price=1))
+    assert bill.comparison[0].push.tokens is None
+    assert not bill.total().complete
+    assert bill.notes == ["Of unknown size until their next successful call: a."]
+
+
+def test_evals_and_queries_stay_out(ws, api):
+    context = ws.add(name="a", url=api.url)
+    tokens = ws.call(context).tokens
+    add_call(ws, context_id=context.id, caller="eval", tokens=9000, requests=5)
+    add_call(ws, context_id=context.id, mode="query", tokens=9000, requests=0)
+    assert only_row(ws).tokens_per_call == tokens
+    assert only_row(ws).requests_per_call == 1

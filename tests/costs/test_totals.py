@@ -7,9 +7,10 @@ import random
 import sqlite3
 import subprocess
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
@@ -19,17 +20,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from livectx import Workspace
-from livectx.costs.blocks import ROWS
 from livectx.costs.period import Filter, Period
+from livectx.costs.record import Share
+from livectx.definition import from_table
 from livectx.errors import UsageError
 from tests.browser import ROOT
-from tests.logs import add_call, insert
+from tests.logs import add_call, insert, record
 
 CONTEXTS = ["a", "b c", "서울,날씨", "(draft)"]
 MODES = ["push", "pull"]
 CALLERS = ["playground", "chat", "cli", "python", "mcp", "check"]
 OUTCOMES = ["ok", "cached", "replayed", "failed", "refused"]
-# Each with a day on which its clocks change, if they do. In Santiago and Havana they change at midnight.
+ENVIRONMENTS = ["", "staging"]
+CLIENTS = ["", "kiosk"]
+# Each with a day on which its clocks change, if they do: in Santiago and Havana, at midnight.
 ZONES = {
     "UTC": date(2026, 1, 1),
     "Asia/Kathmandu": date(2026, 3, 1),
@@ -42,13 +46,16 @@ ZONES = {
 
 
 def add_random(ws, rng, middle, count):
-    """Ids leap, so that the rows lie in several blocks. Times are out of order, and many are at a quarter hour."""
-    with ws.store.db.read() as connection:
-        number = connection.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()[0]
+    """Times are out of order, and many are at a quarter hour."""
     for _ in range(count):
-        number += rng.choice([1] * 25 + [ROWS - number % ROWS, ROWS * 2 - number % ROWS - 1])
         at = middle + rng.randrange(-300, 300) * 900 + rng.choice([0, -1e-6, rng.random() * 900])
-        shared = {"id": number, "at": at, "mode": rng.choice(MODES), "caller": rng.choice(CALLERS)}
+        shared = {
+            "at": at,
+            "mode": rng.choice(MODES),
+            "caller": rng.choice(CALLERS),
+            "environment": rng.choice(ENVIRONMENTS),
+            "client": rng.choice(CLIENTS),
+        }
         outcome = rng.choice(OUTCOMES)
         requests = rng.randrange(1, 4) if outcome in ("ok", "failed") else 0
         add_call(
@@ -87,13 +94,20 @@ def some(values):
     )
 
 
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(
     seed=st.integers(0, 9999),
     zone=st.sampled_from(list(ZONES)),
     start=st.integers(-3, 1),
     days=st.sampled_from([1, 2, 3, 7, 100, 700]),
-    wanted=st.tuples(some([*CONTEXTS, "never called"]), some(MODES), some(CALLERS), some(OUTCOMES)),
+    wanted=st.tuples(
+        some([*CONTEXTS, "never called"]),
+        some(MODES),
+        some(CALLERS),
+        some(OUTCOMES),
+        some(ENVIRONMENTS),
+        some(CLIENTS),
+    ),
 )
 def test_every_figure_equals_an_independent_sum(seed, zone, start, days, wanted):
     rng, first, tz = random.Random(seed), ZONES[zone] + timedelta(start), ZoneInfo(zone)
@@ -103,6 +117,9 @@ def test_every_figure_equals_an_independent_sum(seed, zone, start, days, wanted)
         for count in (60, 3, 30):
             add_random(ws, rng, middle, count)
             check(ws, chosen)
+        with ws.store.db.write() as connection:
+            connection.execute("UPDATE calls SET context_id = 'a' WHERE context_id = '(draft)'")
+            connection.execute("DELETE FROM calls WHERE id % 7 = 0")
         check(restarted, chosen)
 
 
@@ -114,8 +131,15 @@ def check(ws, chosen):
     )
     db.execute("CREATE TEMP VIEW usage AS SELECT *, 'none' AS outcome FROM model_usage")
     lists = zip(
-        ("context_id", "mode", "caller", "outcome"),
-        (chosen.contexts, chosen.modes, chosen.callers, chosen.outcomes),
+        ("context_id", "mode", "caller", "outcome", "environment", "client"),
+        (
+            chosen.contexts,
+            chosen.modes,
+            chosen.callers,
+            chosen.outcomes,
+            chosen.environments,
+            chosen.clients,
+        ),
         strict=True,
     )
     tests = "".join(
@@ -128,29 +152,27 @@ def check(ws, chosen):
             f"SELECT {columns} FROM {table} WHERE day(at) BETWEEN ? AND ? {tests} {tail}", days
         ).fetchall()
 
-    for totals, shift in ((report.totals, 0), (report.before, period.days))[
-        : 1 if period.days > 7 else 2
-    ]:
-        counts = "count(*), total(requests), total(error NOT NULL), total(outcome = 'cached'), total(tokens)"
-        [(*expected, cost)] = ask(
-            f"{counts}, total((error IS NULL) * (raw_tokens - tokens)), total(cost)", shift=shift
-        )
-        errors = totals.failed + totals.refused
-        assert [
-            totals.calls,
-            totals.requests,
-            errors,
-            totals.cached,
-            totals.tokens,
-            totals.saved_tokens,
-        ] == expected
-        assert totals.api_cost == pytest.approx(cost, abs=1e-9)
-        [model] = ask(
-            "total(cost), total((cost IS NULL) * (input_tokens + output_tokens))",
-            "usage",
-            shift=shift,
-        )
-        assert (totals.model_cost, totals.unpriced_tokens) == pytest.approx(model, abs=1e-9)
+    for totals, shift in ((report.totals, 0), (report.before, period.days)):
+        if shift > 7:
+            continue  # that period may still be running
+        for name, sql in {
+            "calls": "count(*)",
+            "requests": "total(requests)",
+            "failed": "total(outcome = 'failed')",
+            "cached": "total(outcome = 'cached')",
+            "tokens": "total(tokens)",
+            "raw_bytes": "total((error IS NULL) * raw_bytes)",
+            "saved_tokens": "total((error IS NULL) * (raw_tokens - tokens))",
+            "api_cost": "total(cost)",
+        }.items():
+            [(expected,)] = ask(sql, shift=shift)
+            assert getattr(totals, name) == pytest.approx(expected, abs=1e-9), name
+        for name, sql in {
+            "model_cost": "total(cost)",
+            "unpriced_tokens": "total((cost IS NULL) * (input_tokens + output_tokens))",
+        }.items():
+            [(expected,)] = ask(sql, "usage", shift=shift)
+            assert getattr(totals, name) == pytest.approx(expected, abs=1e-9), name
 
     table = report.by_context()
     assert table["calls"][table["calls"] > 0].to_dict() == dict(
@@ -183,14 +205,13 @@ def check(ws, chosen):
             step = (date.fromisoformat(day) - period.first).days
             assert report.latency_over_time()["p95"].iloc[step] == pytest.approx(ms)
 
-    ids = [number for (number,) in ask("id", tail="ORDER BY id DESC")]
-    assert [
-        result.id for page in range(1, len(ids) // 7 + 3) for result in report.log(page, 7)
-    ] == ids
+    ids = [number for (number,) in ask("id", tail="ORDER BY at DESC, id DESC")]
+    pages = [ws.costs.calls(chosen).page(page, 7) for page in range(1, len(ids) // 7 + 3)]
+    assert [result.id for page in pages for result in page] == ids
     exported = csv.DictReader(
         io.StringIO(b"".join(ws.costs.filtered_csv(chosen)).decode("utf-8-sig"))
     )
-    assert [int(row["call"]) for row in exported] == ids
+    assert [int(row["call"]) for row in exported] == sorted(ids, reverse=True)
     db.close()
 
 
@@ -213,23 +234,88 @@ def test_a_period_cannot_end_before_it_starts():
 def test_an_empty_log_has_an_empty_report(ws):
     report = ws.costs.report()
     assert ws.costs.all_time() is None
-    assert (report.totals.calls, report.totals.error_rate, report.log(1, 20)) == (0, None, [])
-    assert report.by_context().empty and report.sizes(5).empty
+    assert report.totals.calls == 0
+    assert report.totals.error_rate is None
+    assert report.by_context().empty
+    assert report.sizes().empty
 
 
 def test_real_calls_count_at_once_and_keep_their_price(ws, api):
     ws.add(name="Paid", url=api.url, price_per_call=0.002, cache_seconds=60)
     ws.call("Paid"), ws.call("Paid")
-    assert (ws.costs.report().totals.api_cost, ws.costs.report().totals.cached) == (0.002, 1)
+    assert ws.costs.report().totals.api_cost == 0.002
+    assert ws.costs.report().totals.cached == 1
     ws.update("Paid", price_per_call=1, name="Dearer")
     ws.test("Dearer")
     [row] = ws.costs.report().by_context().to_dict("records")
-    assert (row["context"], row["calls"], row["requests"], row["api_cost"]) == (
-        "Dearer",
-        3,
-        2,
-        1.002,
-    )
+    assert row["context"] == "Dearer"
+    assert row["calls"] == 3
+    assert row["requests"] == 2
+    assert row["api_cost"] == 1.002
+
+
+def test_a_running_period_is_compared_to_the_second(ws):
+    day_ago = time.time() - 86_400
+    add_call(ws, at=day_ago - 0.001)
+    add_call(ws, at=day_ago + 30)
+    report = ws.costs.report(Filter(Period.latest(1, noon_zone())))
+    assert report.before.calls == 1
+
+
+def noon_zone():
+    return timezone(timedelta(hours=12 - datetime.now(UTC).hour))
+
+
+def test_a_saved_draft_takes_its_calls_along_and_purge_keeps_the_figures(ws, api):
+    draft = from_table({"name": "New", "url": api.url, "price_per_call": 0.5})
+    ws.test(draft)
+    assert ws.costs.report().by_context()["context"].tolist() == ["New (unsaved)"]
+    ws.save(draft)
+    assert ws.costs.report().by_context()["context"].tolist() == ["New"]
+    before = ws.costs.report().totals
+    ws.purge()
+    assert ws.costs.report().totals == before
+
+
+def test_a_query_is_delivered_text_and_no_response(ws):
+    add_call(ws, raw_tokens=100, tokens=40)
+    add_call(ws, mode="query", requests=0, raw_tokens=500, tokens=5)
+    report = ws.costs.report()
+    assert report.totals.live == 1
+    assert report.totals.queries == 1
+    assert report.totals.tokens == 45
+    assert report.totals.saved_tokens == 55
+    assert report.sizes()["tokens"].tolist() == [40]
+
+
+def test_a_context_pays_for_each_time_that_it_is_sent(ws):
+    for _ in range(3):
+        record(ws, shares=[Share("a", "push", 600), Share("b", "pull", 100)])
+    report = ws.costs.report()
+    assert report.totals.model_cost == pytest.approx(0.033)
+    assert not report.totals.estimated
+    assert report.by_context()["model_cost"].to_dict() == pytest.approx({"a": 0.018, "b": 0.003})
+    pulled = ws.costs.report(Filter(Period.latest(2), modes=("pull",))).totals
+    assert pulled.model_cost == pytest.approx(0.003)
+    assert pulled.estimated
+
+
+def test_shares_never_exceed_what_was_reported(ws):
+    record(ws, sent=100, received=0, shares=[Share("a", "push", 300), Share("b", "push", 100)])
+    assert ws.costs.report().by_context()["model_tokens"].to_dict() == {"a": 75, "b": 25}
+    assert ws.costs.report().totals.model_cost == pytest.approx(0.001)
+
+
+def test_an_unknown_price_is_not_zero(ws):
+    record(ws, price=None, shares=[Share("a", "push", 10)])
+    assert ws.costs.report().by_context()["model_cost"].isna().all()
+    assert ws.costs.report().totals.unpriced_tokens == 1100
+
+
+def test_the_requests_of_one_reply_are_one_message(ws):
+    for reply_id in ("first", "first", "retry"):
+        record(ws, chat_id="c", turn=1, reply_id=reply_id)
+    assert ws.costs.report().totals.messages == 2
 
 
 def test_no_two_contexts_share_a_name(ws, api):
@@ -246,7 +332,7 @@ def test_no_two_contexts_share_a_name(ws, api):
 
 def test_threads_and_processes_that_race_to_add_up_agree(ws, home):
     for number in range(1, 200):
-        add_call(ws, id=number * ROWS // 20, context_id=f"c{number}")
+        add_call(ws, at=number * 1000, context_id=f"c{number}")
     script = "from livectx import Workspace; print(Workspace().costs.report().totals.tokens)"
     others = [
         subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE)

@@ -6,9 +6,10 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
+from livectx.costs.record import Share
 from livectx.store.settings import ModelChoice
 from livectx.ui import session
-from tests.browser import ROOT, choose, click, new_page, visit
+from tests.browser import ROOT, choose, click, fill, new_page, settle, visit
 from tests.logs import add_call, record, rows
 from tests.model_server import ModelServer, says
 
@@ -44,11 +45,25 @@ def test_figures_follow_the_filters_and_the_currency(ws):
         )
     add_call(ws, at=time.time() - 40 * 86_400, cost=0.5)
     app = open_page()
-    assert list(figures(app).values()) == ["4", "3", "25.0%", "1", "120", "180", "$0.75", "$0"]
-    assert [app.metric[0].delta, app.metric[6].delta] == ["+300%", "+50%"]
+    assert figures(app) == {
+        "Calls": "4",
+        "Requests sent": "3",
+        "Error rate": "25.0%",
+        "Cache hits": "1",
+        "Raw size": "1.2 KB",
+        "Delivered": "640 B",
+        "Tokens delivered": "120",
+        "Tokens saved": "180",
+        "API cost": "$0.75",
+        "Model cost": "$0",
+    }
+    changes = {metric.label: metric.delta for metric in app.metric}
+    assert changes["Calls"] == "+300%"
+    assert changes["API cost"] == "+50%"
     ws.settings.update(currency="KRW", currency_rate=1400)
     shown = figures(app.multiselect(key="costs_caller").select("cli").run())
-    assert (shown["Calls"], shown["API cost"]) == ("2", "350.00 KRW")
+    assert shown["Calls"] == "2"
+    assert shown["API cost"] == "350 KRW"
     assert (
         "No call passes"
         in app.multiselect(key="costs_outcome").select("refused").run().info[0].value
@@ -56,10 +71,10 @@ def test_figures_follow_the_filters_and_the_currency(ws):
 
 
 def test_an_unknown_price_never_reads_as_zero(ws):
-    record(ws, ModelChoice())
-    record(ws, ModelChoice("openai", "no-such-model"))
+    record(ws, price=0)
+    record(ws, price=None)
     assert figures(open_page())["Model cost"] == "unknown"
-    record(ws, ModelChoice(input_price=1000))
+    record(ws, received=0, price=0.001)
     assert figures(open_page())["Model cost"] == "$1.00 + unknown"
 
 
@@ -70,7 +85,7 @@ def test_every_tab_draws_a_small_log(ws, log):
     if log == "a refusal":
         add_call(ws, outcome="refused", error="No.", requests=0, tokens=0)
     elif log == "model usage only":
-        record(ws, ModelChoice(input_price=1), shares={"city-weather": 50})
+        record(ws, shares=[Share("city-weather", "pull", 50)])
     else:
         ws.call("Exchange rates")
     if log == "an unknown price":
@@ -81,6 +96,71 @@ def test_every_tab_draws_a_small_log(ws, log):
         app = open_page(costs_tab=tab, costs_period=period)
         assert figures(app)["Calls"] == ("0" if log == "model usage only" else "1")
         assert not app.error
+
+
+def test_environments_and_clients_are_filters_once_they_exist(ws):
+    add_call(ws)
+    assert len(open_page().multiselect) == 4
+    add_call(ws, environment="staging", caller="serve", client="kiosk")
+    app = open_page()
+    assert figures(app)["Calls"] == "2"
+    assert figures(app.multiselect(key="costs_environment").select("staging").run())["Calls"] == "1"
+    assert app.multiselect(key="costs_client").options == ["kiosk", "(none)"]
+
+
+def test_by_context_has_bytes_and_each_outcome(ws):
+    for outcome in ("ok", "ok", "cached", "failed", "refused"):
+        add_call(ws, outcome=outcome)
+    [row] = open_page(costs_tab="By context").dataframe[0].value.to_dict("records")
+    expected = {"live": 2, "cached": 1, "failed": 1, "refused": 1, "raw_bytes": 1200, "bytes": 800}
+    assert {name: row[name] for name in expected} == expected
+
+
+def test_the_forecast_leads_with_the_whole_bill(ws, api):
+    ws.call(ws.add(name="Paid", url=api.url, price_per_call=0.01))
+    app = open_page(costs_tab="Forecast")
+    assert figures(app)["**A month, in all**"] == "**$300.00**"
+    app.session_state["costs_tab"] = "Forecast"
+    app.text_input(key="costs_output_price").set_value("10").run()
+    assert figures(app)["Answers"] == "$60.00"
+    assert figures(app)["**A month, in all**"] == "**$360.00**"
+    app.session_state["costs_tab"] = "Forecast"
+    app.text_input(key="costs_hours_per_day").set_value("25").run()
+    assert "at most 24" in app.error[0].value
+
+
+def test_paging_searching_and_coming_back_to_the_log(ws, api, dashboard, page):
+    ws.settings.update(currency="KRW", currency_rate=1300)
+    keys = {"method": "POST", "body": '{"q": "{q}"}', "price_per_call": 0.175}
+    ws.add(name="Search", url=api.url, mode="pull", **keys)
+    ws.call("Search", {"q": "long " * 1000 + "THE-END"})
+    for number in range(20):
+        ws.call("Search", {"q": f"word {number}"})
+    visit(page, f"{dashboard().url}/costs")
+    click(page, "Log", "tab")
+    first_number = page.get_by_test_id("glide-cell-0-0")
+    expect(first_number).to_have_text("21")
+    expect(page.get_by_test_id("glide-cell-8-0")).to_have_text("228 KRW")
+
+    fill(page, "Search the log", "the-end")
+    expect(first_number).to_have_text("1")
+    fill(page, "Search the log", "")
+    page.locator(".dvn-scroller").hover()
+    click(page, "Next page")
+    expect(first_number).to_have_text("1")
+
+    page.locator(".dvn-scroller").click(position={"x": 80, "y": 50}, delay=50)
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("THE-END")
+    expect(dialog).to_contain_text("228 KRW")
+    dialog.get_by_role("link", name="Open in Playground").click()
+    page.wait_for_url("**/playground*")
+    settle(page)
+    page.go_back()
+    settle(page)
+    expect(page.get_by_role("tab", name="Log")).to_have_attribute("aria-selected", "true")
+    expect(first_number).to_have_text("1")
+    expect(page.get_by_role("button", name="Clear all")).to_have_count(0)
 
 
 def test_in_the_browser(ws, api, dashboard, browser):
@@ -101,18 +181,21 @@ def test_in_the_browser(ws, api, dashboard, browser):
     ws.call("Exchange rates")
     choose(page, "Caller", "Chat")
     page.keyboard.press("Escape")
+    click(page, "Export CSV")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Export CSV").first.click()
+        page.get_by_role("button", name="Every call").first.click()
+    page.keyboard.press("Escape")
     [row] = rows([download.value.path().read_bytes()])
     [logged] = ws.log(context)
-    assert (row["context"], row["chat"]) == (name, reply.chat_id)
+    assert row["context"] == name
+    assert row["chat"] == reply.chat_id
     assert (
         row["time"]
         == f"{datetime.fromtimestamp(logged.at, ZoneInfo('Australia/Eucla')):%Y-%m-%d %H:%M:%S}"
     )
 
     click(page, "Log", "tab")
-    expect(page.get_by_test_id("glide-cell-1-0")).to_have_text(name)
+    expect(page.get_by_test_id("glide-cell-2-0")).to_have_text(name)
     ws.call("Exchange rates", caller="chat")  # the row that is clicked is no longer the newest
     page.locator(".dvn-scroller").click(position={"x": 80, "y": 50}, delay=50)
     dialog = page.get_by_role("dialog")

@@ -9,7 +9,6 @@ import streamlit as st
 
 from livectx import units
 from livectx.costs.report import CONVERSATION, OTHER, Report
-from livectx.ui.costs.money import Money
 
 _COLOURS = ("#14978a", "#e8923a", "#4f86e0", "#d65f8a", "#8d6fd1", "#a3ab2f")
 _GREYS = {OTHER: "#93a1a8", CONVERSATION: "#5c6b73"}
@@ -24,7 +23,7 @@ _STEP = {
 }
 
 
-def show_trends(report: Report, money: Money) -> None:
+def show_trends(report: Report, money: units.Money) -> None:
     leaders, unit, totals = report.leaders(len(_COLOURS)), report.steps.unit, report.totals
     colours = dict(zip(map(report.name, leaders), _COLOURS, strict=False)) | _GREYS
     left, right = st.columns(2, gap="medium")
@@ -34,17 +33,17 @@ def show_trends(report: Report, money: Money) -> None:
         _bars(calls, "Calls", {"format": ",d", "tickMinStep": 1})
         drawn = set(calls["context"])
     with right:
-        st.markdown(f"**Cost by {unit}**")
+        st.markdown(f"**Cost by {unit}**, in {money.currency}")
         if totals.api_cost or totals.model_cost:
-            cost = _stack(report.cost_over_time(leaders), colours, money.text, money.rate)
-            _bars(
-                cost, "API and model cost", {"format": "$,~r" if money.currency == "USD" else ",~r"}
-            )
+            cost = _stack(report.cost_over_time(leaders), colours, money, money.rate)
+            axis = {"format": "$,~r" if money.currency == "USD" else ",~r"}
+            _bars(cost, "API and model cost", axis)
             drawn |= set(cost["context"])
         else:
+            finding = "No known cost" if totals.unpriced_tokens else "Nothing cost money"
             st.info(
-                f"{'No known cost' if totals.unpriced_tokens else 'Nothing cost money'} here. If an API charges, give "
-                "its context a price per call. The Forecast tab shows what a paid model would cost.",
+                f"{finding} here. If an API charges, give its context a price per call. "
+                "The Forecast tab shows what a paid model would cost.",
                 icon=":material/savings:",
             )
     _legend({name: colour for name, colour in colours.items() if name in drawn})
@@ -54,7 +53,7 @@ def show_size_and_latency(report: Report) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Raw against delivered size**")
-        _sizes(report.sizes(_LARGEST))
+        _sizes(report.sizes().head(_LARGEST))
     with right:
         st.markdown(f"**Latency by {report.steps.unit}**")
         _latency(report.latency_over_time())
@@ -63,7 +62,7 @@ def show_size_and_latency(report: Report) -> None:
 def _stack(
     table: pd.DataFrame, colours: dict[str, str], say: Callable[[float], str], scale: float = 1
 ) -> pd.DataFrame:
-    """A row for each bar. The first series keeps its empty steps, which hold their places on the axis."""
+    """A row for each bar. The first series keeps its empty steps, to hold their places."""
     series = [
         (name, values)
         for name, values in zip(table.columns, table.to_numpy().T, strict=True)
@@ -99,13 +98,16 @@ def _sizes(sizes: pd.DataFrame) -> None:
         return
     rows = [
         (
-            name,
+            row["context"],
             stage,
-            row[f"{prefix}tokens"],
-            f"{units.tokens(row[f'{prefix}tokens'])}, {units.size(row[f'{prefix}bytes'])}",
+            row[tokens],
+            f"{units.tokens(row[tokens])}, {units.size(row[size])}",
         )
-        for name, row in sizes.to_dict("index").items()
-        for stage, prefix in (("Raw", "raw_"), ("Delivered", ""))
+        for row in sizes.to_dict("records")
+        for stage, tokens, size in (
+            ("Raw", "raw_tokens", "raw_bytes"),
+            ("Delivered", "tokens", "bytes"),
+        )
     ]
     encoding = {
         "y": {
@@ -167,14 +169,13 @@ def _two_colours(colours: dict[str, str]) -> dict[str, Any]:
 
 
 def _legend(colours: dict[str, str]) -> None:
-    """One for both charts. Outside them, it leaves their specifications unchanged when a filter changes."""
+    """One for both charts. Outside them, a filter does not change their specifications."""
     items = "".join(
         f'<span><span style="color: {colour}">●</span> {escape(name)}</span>'
         for name, colour in colours.items()
     )
-    st.html(
-        f'<div style="display: flex; flex-wrap: wrap; gap: 0.2rem 1.2rem; font-size: 0.875rem">{items}</div>'
-    )
+    style = "display: flex; flex-wrap: wrap; gap: 0.2rem 1.2rem; font-size: 0.875rem"
+    st.html(f'<div style="{style}">{items}</div>')
 
 
 def _tooltip(**titles: str) -> list[dict[str, str]]:

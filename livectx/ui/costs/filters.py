@@ -6,8 +6,10 @@ from datetime import date
 import streamlit as st
 
 from livectx.costs.period import Filter, Period
+from livectx.ui.widgets import following
+from livectx.workspace import Workspace
 
-MODES = {"push": "Push", "pull": "Pull"}
+MODES = {"push": "Push", "pull": "Pull", "query": "Query"}
 CALLERS = {
     "playground": "Playground",
     "chat": "Chat",
@@ -15,6 +17,8 @@ CALLERS = {
     "python": "Python",
     "mcp": "MCP",
     "check": "Check",
+    "eval": "Eval",
+    "serve": "Server",
 }
 OUTCOMES = {
     "ok": "Live",
@@ -29,37 +33,35 @@ _CUSTOM = "Choose dates"
 _DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90}
 
 
-def choose_filter(all_time: Period, names: dict[str, str]) -> Filter:
-    if (linked := st.query_params.pop("context", None)) in names:
-        st.session_state["costs_context"] = [linked]
-    when, *columns = st.columns([3, 4, 2.2, 2.6, 2.6])
+def choose_filter(ws: Workspace, all_time: Period, names: dict[str, str]) -> Filter:
+    options = {"Context": names, "Mode": MODES, "Caller": CALLERS, "Outcome": OUTCOMES}
+    for label in ("Environment", "Client"):
+        values = ws.costs.values(label.lower())
+        if values:
+            options[label] = {value: value for value in values} | {"": "(none)"}
+    when, *columns = st.columns([3, 4] + [2.6] * (len(options) - 1))
     with when:
         period = _choose_period(all_time)
-    chosen = [
-        column.multiselect(
+    chosen = {}
+    for column, (label, labels) in zip(columns, options.items(), strict=True):
+        picked = column.multiselect(
             label,
-            list(options),
-            format_func=options.__getitem__,
+            list(labels),
+            format_func=labels.__getitem__,
             placeholder="All",
             select_all=False,
-            key=f"costs_{label.lower()}",
-            persist_state="session",
+            **following(f"costs_{label.lower()}", []),
         )
-        for column, (label, options) in zip(
-            columns,
-            {"Context": names, "Mode": MODES, "Caller": CALLERS, "Outcome": OUTCOMES}.items(),
-            strict=True,
-        )
-    ]
-    return Filter(period, *map(tuple, chosen))
+        chosen[f"{label.lower()}s"] = tuple(picked)
+    return Filter(period, **chosen)
 
 
 def _choose_period(all_time: Period) -> Period:
-    fitting = sum(
-        all_time.days > days for days in (1, 7)
-    )  # a young log would be one thin bar in 30 days
+    # A young log would be one thin bar in 30 days.
+    fitting = next(name for name, days in _DAYS.items() if days >= min(all_time.days, 30))
+    st.session_state.setdefault("costs_period", fitting)
     name = st.selectbox(
-        "Period", [*_DAYS, _ALL_TIME, _CUSTOM], fitting, key="costs_period", persist_state="session"
+        "Period", [*_DAYS, _ALL_TIME, _CUSTOM], key="costs_period", persist_state="session"
     )
     if name == _ALL_TIME:
         return all_time

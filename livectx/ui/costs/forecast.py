@@ -1,154 +1,150 @@
-"""The forecast, with its assumptions."""
+"""The month's bill with its assumptions, and below it the comparison of Push and Pull."""
 
-import pandas as pd
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
-from livectx.costs.forecast import DAYS, ENOUGH_MESSAGES, Assumptions, Forecast
+from livectx.costs import tables
+from livectx.costs.assumptions import Assumptions
+from livectx.costs.bill import PARTS, Bill
 from livectx.costs.period import Filter
-from livectx.ui.costs.money import Money
-from livectx.ui.costs.table import count_column
+from livectx.costs.statements import bill_csv
+from livectx.ui.costs.downloads import csv_button
+from livectx.ui.costs.table import show_text_table
+from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
+from livectx.ui.widgets import NumberBox, following, number_box
+from livectx.units import Money, number
 from livectx.workspace import Workspace
 
-_WAYS = {"push": "Push", "cached": "Push with a cache", "pull": "Pull"}
-_SHOWN = {"Total cost": "cost", "API cost": "api_cost", "Model cost": "model_cost"}
-_COUNTED = {"Requests": "requests", "Tokens": "tokens"}
-_METHOD = f"""
-A month is {DAYS} days. Sizes are the means of the period's good calls, or the latest ones if the context
-was changed since; prices are today's.
-**Push** fetches and sends the data with every message. **A cache** saves requests, not tokens; values that the log
-shows only once are taken to miss it. **Pull** sends the tool's schema with every message, and the data only when the
-model calls. Its call rate comes from the log after {ENOUGH_MESSAGES} messages in chats.
-Left out: questions, answers, earlier messages that are sent again, and a provider's discount for cached prompts.
+_LABELS = {
+    "messages_per_day": "Messages a day",
+    "hours_per_day": "Hours in use a day",
+    "input_price": "Input, USD a million",
+    "output_price": "Output, USD a million",
+    "messages_per_conversation": "Messages a conversation",
+    "question_tokens": "Tokens a question",
+    "answer_tokens": "Tokens an answer",
+    "pull_rate": "Pull calls a message",
+    "cache_seconds": "Cache, seconds",
+}
+_HELP = {
+    "hours_per_day": "Messages close together hit a cache more often.",
+    "input_price": "Leave it empty for the model in Settings, or type another to compare.",
+    "cache_seconds": "For Push with a cache, of a context that has none of its own.",
+}
+_MAIN = ("messages_per_day", "hours_per_day", "input_price", "output_price")
+_FORMULAS = """
+- Push tokens = {messages} messages × (prompt + result)
+- Pull tokens = {messages} × (schema + Pull calls × (schema + {conversation} of history and
+  question) + result sends × result). A call takes a second request to the model, and its result is
+  sent again with later messages.
+- Requests = {messages} × requests a call × misses, and in Pull × Pull calls
+- Misses = 1 ÷ (1 + the calls with the same values that come while an entry lasts). Values that the
+  log shows only once always miss.
+- Cost = requests × fee + tokens × {price} a million
 """
 
 
 def show_forecast(ws: Workspace, basis: Filter, money: Money) -> None:
-    assumed = _assumptions(ws.costs.price_per_token())
-    if not (rows := ws.costs.forecast(assumed, basis)):
-        st.info(
-            "A forecast needs a successful call of a saved context in this period. Make one in the Playground.",
-            icon=":material/info:",
-        )
+    headline, inputs = st.container(), st.container()
+    with show_errors():
+        with inputs:
+            assumed = _ask_assumptions(ws.costs.bill(basis=basis))
+        bill = ws.costs.bill(assumed, basis)
+        with headline:
+            _show_total(bill, money)
+        _show_lines(bill, money)
+        if bill.comparison:
+            _show_comparison(bill, money)
+
+
+def _ask_assumptions(usual: Bill) -> Assumptions:
+    """An empty box stands for the value in its placeholder."""
+    logged = usual.traffic.messages
+    defaults: dict[str, Any] = {name: getattr(usual.assumed, name) for name in _LABELS}
+    for name, price in (("input_price", usual.prices.input), ("output_price", usual.prices.output)):
+        defaults[name] = None if price is None else price * 1e6
+    boxes: dict[str, NumberBox] = {}
+
+    def ask(names: list[str]) -> None:
+        for name, column in zip(names, st.columns(5), strict=False):
+            hint = "unknown" if defaults[name] is None else number(defaults[name])
+            with column:
+                boxes[name] = number_box(
+                    _LABELS[name],
+                    f"costs_{name}",
+                    getattr(usual.assumed, name),
+                    placeholder=hint,
+                    help=_HELP.get(name),
+                )
+
+    ask(list(_MAIN))
+    use_chats = bool(logged) and st.toggle(
+        "Go by the logged chats",
+        help="Off: every context is on with every message, and the assumptions below are used.",
+        **following("costs_use_chats", True),
+    )
+    with st.expander("Assumed where the log has no figure", expanded=not use_chats):
+        ask([name for name in _LABELS if name not in _MAIN])
+    typed = {name: box.read() for name, box in boxes.items()}
+    given = {name: value for name, value in typed.items() if value is not None}
+    return replace(usual.assumed, use_chats=use_chats, **given)
+
+
+def _show_total(bill: Bill, money: Money) -> None:
+    billed = {line.part for line in bill.lines}
+    with st.container(border=True):
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            total = plain(money.at_least(*bill.total()))
+            st.metric("**A month, in all**", f"**{total}**", width="content")
+            for part in PARTS:
+                if part in billed:
+                    st.metric(part, plain(money.at_least(*bill.total(part))), width="content")
+        st.caption(plain(" ".join([bill.summary, *bill.notes])))
+    if bill.prices.input == 0:
+        st.caption("This model is free to run. Type prices to see what a paid one would cost.")
+
+
+def _show_lines(bill: Bill, money: Money) -> None:
+    rows = tables.lines(bill, money)
+    if not rows:
         return
-    is_priced = any(row.push.cost or row.push.api_cost for row in rows)
-    options = _SHOWN | _COUNTED
-    default = (
-        "Tokens" if not is_priced else "API cost" if rows[0].push.cost is None else "Total cost"
+    st.markdown("**The bill, line by line**")
+    height = "content" if len(rows) <= 20 else "auto"
+    show_text_table(rows, ("Part", "Context", "Basis"), height=height, alt="The bill")
+    csv_button("Download the bill", "bill", partial(bill_csv, bill, money))
+
+
+def _show_comparison(bill: Bill, money: Money) -> None:
+    st.markdown("**Push, a cache or Pull?** A month of each context alone, on with every message.")
+    first = "Total cost" if bill.total().known else "Tokens"
+    measure = st.segmented_control(
+        "Show",
+        list(tables.MEASURES),
+        required=True,
+        label_visibility="collapsed",
+        **following("costs_measure", first),
     )
-    shown = (
-        st.segmented_control("For a month, show", list(options), default=default, required=True)
-        or default
-    )
-    scale = money.rate if shown in _SHOWN else 1
-    table = pd.DataFrame(
-        {way: [getattr(getattr(row, way), options[shown]) for row in rows] for way in _WAYS},
-        dtype=float,
-    )
-    with st.container(border=True, horizontal=True):
-        for way, label in _WAYS.items():
-            total = None if table[way].isna().any() else float(table[way].sum())
-            st.metric(
-                f"All in {label}", plain(money.text(total)) if shown in _SHOWN else f"{total:,.0f}"
-            )
-    table *= scale
-    columns = {
-        "context": st.column_config.TextColumn("Context", pinned=True),
-        "now": st.column_config.TextColumn("Now"),
-        **{
-            way: money.column(label, table[way]) if shown in _SHOWN else count_column(label)
-            for way, label in _WAYS.items()
-        },
-        "tokens": count_column("Tokens a call"),
-        "seconds": count_column(
-            "Cache", "The context's own cache time, or else the assumed one.", " s"
-        ),
-        "hits": count_column("Cache hits", unit="%%"),
-        "rate": st.column_config.TextColumn("Pull calls a message"),
-        "caps": st.column_config.TextColumn(
-            "Over its cap in", help="Some of these calls would be refused."
-        ),
-    }
-    table = table.join(pd.DataFrame(map(_basis, rows)))
-    if not table["caps"].any():
-        del columns["caps"]
-    st.dataframe(
-        table[list(columns)],
-        column_config=columns,
-        hide_index=True,
-        placeholder="unknown",
-        alt="Forecast",
-    )
-    st.caption(_METHOD)
+    rows = tables.comparison(bill, money, measure or first)
+    show_text_table(rows, ("Context", "Now"), alt="Push, a cache or Pull")
+    if not all(row.push.offered for row in bill.comparison):
+        st.caption("Push is not possible where the model must fill a variable.")
+    workings = st.expander("How these are worked out", key="costs_workings", on_change="rerun")
+    if workings.open:
+        with workings:
+            _show_workings(bill, money)
 
 
-def _basis(row: Forecast) -> dict[str, object]:
-    context = row.context
-    return {
-        "context": context.name,
-        "now": _WAYS[
-            "cached" if context.mode == "push" and context.cache_seconds else context.mode
-        ],
-        "tokens": row.tokens_per_call,
-        "seconds": row.cache_seconds,
-        "hits": row.cache_hit_rate * 100,
-        "rate": f"{row.pull_rate:.2f}, {'logged' if row.pull_rate_logged else 'assumed'}",
-        "caps": ", ".join(label for way, label in _WAYS.items() if getattr(row, way).over_cap),
-    }
-
-
-def _assumptions(price: float | None) -> Assumptions:
-    usual, columns = Assumptions(), iter(st.columns(5))
-
-    def ask(
-        label: str, value: float, least: int, most: int, step: int, help: str | None = None
-    ) -> int:
-        return next(columns).number_input(
-            label,
-            least,
-            most,
-            round(value),
-            step,
-            help=help,
-            key=f"costs_{label}",
-            persist_state="session",
+def _show_workings(bill: Bill, money: Money) -> None:
+    price = bill.prices.input
+    show_text_table(tables.workings(bill, money), ("Context",), alt="The figures of each context")
+    st.caption(
+        _FORMULAS.format(
+            messages=number(bill.assumed.messages),
+            conversation=number(bill.traffic.history_tokens + bill.traffic.question_tokens),
+            price=plain(money(None if price is None else price * 1e6)),
         )
-
-    messages = ask("Messages a day", usual.messages_per_day, 0, 10**9, 100)
-    hours = ask(
-        "Hours in use a day",
-        usual.hours_per_day,
-        1,
-        24,
-        1,
-        "Messages close together hit a cache more often.",
     )
-    seconds = ask(
-        "Cache, seconds",
-        usual.cache_seconds,
-        0,
-        10**8,
-        60,
-        "For a context that has no cache of its own.",
-    )
-    percent = ask(
-        "Messages that need it, %",
-        usual.pull_rate * 100,
-        0,
-        100,
-        5,
-        "For Pull, until the log shows a rate.",
-    )
-    own = next(columns).number_input(
-        "USD per million tokens",
-        min_value=0.0,
-        max_value=1e6,
-        value=None,
-        step=0.5,
-        format="%g",
-        placeholder="unknown" if price is None else f"{price * 1e6:g} (your model)",
-        help="The model's input price. Leave it empty for the model in Settings, or type another to compare.",
-        key="costs_price",
-        persist_state="session",
-    )
-    return Assumptions(messages, hours, seconds, percent / 100, own)
