@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from livectx.cli import calls, chat, dashboard, exchange, secrets, serve
+from livectx.cli import calls, chat, costs, dashboard, exchange, secrets, serve
 from livectx.cli.output import print_json, warn
 from livectx.errors import LivectxError, UsageError
 
@@ -17,6 +17,7 @@ app = dashboard.dashboard
 for _command in (
     *(calls.list_contexts, calls.call, chat.chat, calls.log, calls.check, secrets.secret),
     *(exchange.import_contexts, exchange.export, serve.mcp, serve.serve, serve.key),
+    costs.costs,
 ):
     app.add_command(_command)
 

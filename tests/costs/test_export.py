@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from datetime import date
 from zoneinfo import ZoneInfo
 
@@ -7,18 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from livectx.costs.period import Filter, Period
-from tests.logs import add_call, rows
+from livectx.costs.record import Share
+from tests.browser import ROOT
+from tests.logs import add_call, record, rows
 
 
 def test_the_command_writes_korean_and_small_prices_plainly(ws, api, cli):
     ws.add(name='서울, "날씨"', url=api.url + "/{city}", mode="pull", price_per_call=0.00001)
     ws.call("Exchange rates"), ws.call('서울, "날씨"', {"city": "부산"})
     newest, oldest = rows([cli("log", "--csv").stdout.encode()])
-    assert (newest["context"], newest["variables"], newest["cost_usd"]) == (
-        '서울, "날씨"',
-        '{"city":"부산"}',
-        "0.00001",
-    )
+    assert newest["context"] == '서울, "날씨"'
+    assert newest["variables"] == '{"city":"부산"}'
+    assert newest["cost_usd"] == "0.00001"
     assert oldest["context"] == "Exchange rates"
 
 
@@ -53,4 +55,58 @@ def test_times_are_in_the_viewers_zone(ws):
             Filter(Period(date(2026, 1, 1), date(2026, 1, 1), ZoneInfo("Asia/Kathmandu")))
         )
     )
-    assert (row["time"], row["utc_offset"]) == ("2026-01-01 05:45:00", "UTC+05:45")
+    assert row["time"] == "2026-01-01 05:45:00"
+    assert row["utc_offset"] == "UTC+05:45"
+
+
+@pytest.fixture
+def billed(ws, api):
+    """$0.50 to an API and $0.011 to a model, shown in KRW."""
+    ws.settings.update(currency="KRW", currency_rate=1000)
+    ws.call(ws.add(name="=Paid", url=api.url, price_per_call=0.5))
+    record(ws, shares=[Share(ws.get("=Paid").id, "push", 600)])
+
+
+def test_the_report_is_in_the_chosen_currency_and_adds_up(billed, cli):
+    paid, conversation, total = rows([cli("costs", "--csv").stdout.encode()])
+    assert paid["context"] == "'=Paid"
+    assert paid["api_cost"] == "500"
+    assert paid["model_cost"] == "6"
+    assert conversation["model_cost"] == "5"
+    assert total["total_cost"] == "511"
+    assert total["currency"] == "KRW"
+    assert cli("costs", "--days", 2, "--json").json["totals"]["total_cost"] == 511
+    assert "500 KRW" in cli("costs").stdout
+
+
+def test_model_requests_can_be_exported(ws, billed):
+    rest, share = rows(ws.costs.usage_csv(Filter(Period.latest(2))))
+    assert share["request"] == rest["request"]
+    assert share["context"] == "'=Paid"
+    assert share["cost_usd"] == "0.006"
+    assert share["cost_krw"] == "6"
+    assert rest["output_tokens"] == "100"
+
+
+def test_the_command_forecasts(billed, cli):
+    bill = cli("costs", "--forecast", "--messages-per-day", 10, "--json").json
+    assert bill["total"] == 10 * 30 * 500
+    assert rows([cli("costs", "--forecast", "--csv").stdout.encode()])[-1]["cost"] == "15000000"
+    assert "A month: 15,000,000 KRW" in cli("costs", "--forecast").stdout
+
+
+def test_the_command_on_an_empty_workspace(cli):
+    assert cli("costs", "--json").json["contexts"] == []
+    assert cli("costs", "--forecast").returncode == 0
+    assert cli("costs", "--json", "--csv").returncode == 2
+
+
+def test_the_price_and_the_export_load_nothing_heavy(ws):
+    ws.log()  # making the database loads pandas, through sqlite-utils
+    script = (
+        "import sys, livectx; costs = livectx.Workspace().costs;"
+        "costs.price_per_token(); list(costs.log_csv());"
+        "print({'pandas', 'genai_prices'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert output.strip() == "set()"
