@@ -201,7 +201,7 @@ class Bill:
 
         hit_rate = item.hit_rate(share * use.calls, context.cache_seconds, self.assumed)
         if hit_rate:
-            basis = f"{use.calls:.3g} calls a message, {hit_rate:.2%} from the cache"
+            basis = f"{units.number(100 - hit_rate * 100)}% miss the cache"
         misses = use.calls * (1 - hit_rate)
         fee = context.price_per_call
         yield Line(FEES, name, item.requests_per_call, misses, messages, fee, basis)

@@ -37,6 +37,7 @@ div:has(> .st-key-footer) {
   position: sticky; bottom: 0; z-index: 5; padding: 0.6rem 0;
   background: light-dark(#ffffff, #11171a); border-top: 1px solid #8884;
 }
+.st-key-no-toolbar [data-testid="stElementToolbar"] { display: none; }
 div:has(> [class*="st-key-unseen"]) { display: none; }
 </style>"""
 

@@ -149,7 +149,7 @@ def test_paging_searching_and_coming_back_to_the_log(ws, api, dashboard, page):
     click(page, "Next page")
     expect(first_number).to_have_text("1")
 
-    page.locator(".dvn-scroller").click(position={"x": 80, "y": 50}, delay=50)
+    page.locator(".dvn-scroller").click(position={"x": 180, "y": 50}, delay=50)
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("THE-END")
     expect(dialog).to_contain_text("228 KRW")

@@ -8,7 +8,7 @@ import streamlit as st
 
 from livectx.costs import tables
 from livectx.costs.assumptions import Assumptions
-from livectx.costs.bill import PARTS, Bill
+from livectx.costs.bill import DATA, HISTORY, PARTS, QUESTIONS, Bill
 from livectx.costs.period import Filter
 from livectx.costs.statements import bill_csv
 from livectx.ui.costs.downloads import csv_button
@@ -35,6 +35,11 @@ _HELP = {
     "input_price": "Leave it empty for the model in Settings, or type another to compare.",
     "cache_seconds": "For Push with a cache, of a context that has none of its own.",
 }
+_PART_HELP = {
+    DATA: "Results, each time that they are sent. A Pull result is sent again with later messages.",
+    HISTORY: "Earlier questions and answers, which are sent again with each request.",
+    QUESTIONS: "With the instructions, and whatever the model counts beyond livectx's own count.",
+}
 _MAIN = ("messages_per_day", "hours_per_day", "input_price", "output_price")
 _FORMULAS = """
 - Push tokens = {messages} messages × (prompt + result)
@@ -56,6 +61,8 @@ def show_forecast(ws: Workspace, basis: Filter, money: Money) -> None:
         bill = ws.costs.bill(assumed, basis)
         with headline:
             _show_total(bill, money)
+            if basis.modes or basis.callers or basis.outcomes:
+                st.caption("The filters on mode, caller and outcome do not apply to the forecast.")
         _show_lines(bill, money)
         if bill.comparison:
             _show_comparison(bill, money)
@@ -102,7 +109,8 @@ def _show_total(bill: Bill, money: Money) -> None:
             st.metric("**A month, in all**", f"**{total}**", width="content")
             for part in PARTS:
                 if part in billed:
-                    st.metric(part, plain(money.at_least(*bill.total(part))), width="content")
+                    cost = plain(money.at_least(*bill.total(part)))
+                    st.metric(part, cost, help=_PART_HELP.get(part), width="content")
         st.caption(plain(" ".join([bill.summary, *bill.notes])))
     if bill.prices.input == 0:
         st.caption("This model is free to run. Type prices to see what a paid one would cost.")

@@ -41,22 +41,22 @@ def show_log(ws: Workspace, report: Report, money: units.Money) -> None:
         st.caption(f"{found}. Click a row to open it." if count else f"{found}.")
     if not count:
         return
-    # The table's toolbar would cover buttons that stood above it.
-    table = st.container()
+    # The table's own toolbar would search and export this page only.
+    table = st.container(key="no-toolbar")
     page = 1
     if count > _PAGE:
         key = f"costs_page_{hash((report.filter, search))}"
         page = st.pagination(math.ceil(count / _PAGE), key=key, persist_state="session")
     with table:
-        _show_page(calls.page(page, _PAGE), report, money)
+        _show_page(page, calls.page(page, _PAGE), report, money)
     call_id = st.session_state.pop("costs_call", None)
     if call_id:
         _show_call(ws, call_id, report.filter.period.zone)
 
 
-def _show_page(results: list[Result], report: Report, money: units.Money) -> None:
+def _show_page(page: int, results: list[Result], report: Report, money: units.Money) -> None:
     state = st.session_state
-    key = f"costs_log_{state.setdefault('costs_opened', 0)}"
+    key = f"costs_log_{page}_{state.setdefault('costs_opened', 0)}"
 
     def open_row() -> None:
         """It looks among the rows that were on screen: newer calls may have moved them since."""
