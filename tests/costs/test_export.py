@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from livectx.costs.period import Filter, Period
-from livectx.costs.record import Share
+from livectx.engine import Share
 from tests.browser import ROOT
 from tests.logs import add_call, record, rows
 

@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 
 from livectx import Workspace
 from livectx.costs.period import Filter, Period
-from livectx.costs.record import Share
 from livectx.definition import from_table
+from livectx.engine import Share
 from livectx.errors import UsageError
 from tests.browser import ROOT
 from tests.logs import add_call, insert, record

@@ -1,7 +1,7 @@
 import pytest
 
-from livectx.costs.record import Share
 from livectx.costs.waste import waste
+from livectx.engine import Share
 from tests.logs import record
 from tests.servers import Reply
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from livectx.costs.record import Share
+from livectx.engine import Share
 from livectx.store.settings import ModelChoice
 from livectx.ui import session
 from tests.browser import ROOT, choose, click, fill, new_page, settle, visit
