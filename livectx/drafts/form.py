@@ -70,6 +70,9 @@ class Form(Struct):
         if path == "auth.type":
             self._switch_sign_in(value)
             return
+        table_path, _, key = path.rpartition(".")
+        if table_path.startswith("variables.") and key in ("type", "items"):
+            self.put(f"{table_path}.schema", None)  # it described the old type
         if path == "pages.items":
             before, after = (f"({items or ''} ?? [])" for items in (self.get(path), value))
             self.put("pages.next", self.get("pages.next").replace(before, after))

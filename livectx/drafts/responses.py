@@ -14,7 +14,7 @@ from livectx.errors import CallError, DefinitionError
 _NOT_SENT = """name tool_name mode notes prompt process picks most_items read_as fail_if compact
     max_tokens timeout_seconds cache_seconds price_per_call max_calls_per_day max_calls_per_month
     confirm local_only not_secrets checks variables""".split()
-_SENT_OF_A_VARIABLE = ("type", "default", "items", "separator", "compute", "escape")
+_NOT_SENT_OF_A_VARIABLE = ("description", "example", "enum", "pattern", "schema")
 _PROCESSING = ("process", "picks", "most_items", "read_as")
 
 
@@ -23,7 +23,8 @@ def request_keys(context: Context) -> dict[str, Any]:
     table = to_table(context)
     keys = {key: value for key, value in table.items() if key not in _NOT_SENT}
     for name, variable in table.get("variables", {}).items():
-        keys |= {f"{name}.{key}": variable[key] for key in _SENT_OF_A_VARIABLE if key in variable}
+        for key in variable.keys() - _NOT_SENT_OF_A_VARIABLE:
+            keys[f"{name}.{key}"] = variable[key]
     if context.pages:
         keys["read_as"] = context.read_as
     return keys | {"pasted": context.pasted}

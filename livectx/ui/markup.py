@@ -51,13 +51,47 @@ window.oneClick ??= (event) => {
 window.addEventListener("click", window.oneClick, true);
 """
 
-# A box sends its text only when it loses the focus, which a reload or Back does not take from it.
-SEND_TYPING_ON_LEAVING = """
-window.sendTyping ??= () => document.activeElement?.blur();
-window.addEventListener("beforeunload", window.sendTyping);
-window.navigation?.addEventListener("navigate", window.beforeBack ??= (event) => {
-  if (event.navigationType === "traverse") window.sendTyping();
-});
+# A box sends its text only when it loses the focus. On a reload or Back that can be too late, so
+# the tab keeps the text of an editor's box, and types it again if the server never got it.
+KEEP_UNSENT_TYPING = """
+const idle = '[data-test-script-state="notRunning"]';
+let focused = {};
+let leftBox;
+
+function keep() {
+  const {box, before} = focused;
+  if (box !== document.activeElement || box.value === before) return;
+  const classes = box.closest('[class*="st-key-"]')?.classList ?? [];
+  const key = [...classes].find((name) => /^st-key-(code-)?editor-/.test(name));
+  if (key && box.type !== "password") {
+    sessionStorage.unsentTyping = JSON.stringify({key, before, text: box.value});
+  }
+  leftBox = box;
+  box.blur();
+}
+
+function retype() {
+  if (!sessionStorage.unsentTyping) return;
+  const {key, before, text} = JSON.parse(sessionStorage.unsentTyping);
+  const box = document.querySelector(`${idle} .${key} :is(input, textarea)`);
+  if (!box || box === leftBox) return;
+  delete sessionStorage.unsentTyping;
+  if (box.value !== before) return;
+  box.focus();
+  box.select();
+  document.execCommand("insertText", false, text);
+  setTimeout(() => box.blur());
+}
+
+if (!window.keepsTyping) {
+  window.keepsTyping = true;
+  addEventListener("focusin", ({target}) => (focused = {box: target, before: target.value}));
+  addEventListener("beforeunload", keep);
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (event.navigationType === "traverse") keep();
+  });
+  setInterval(retype, 200);
+}
 """
 
 

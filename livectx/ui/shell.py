@@ -41,7 +41,7 @@ def frame() -> None:
     st.set_page_config(page_title="livectx", page_icon=mark, layout="wide")
     st.logo(_logo())
     st.html(markup.STYLE)
-    run_script("input", markup.NO_DOUBLE_CLICKS + markup.SEND_TYPING_ON_LEAVING)
+    run_script("input", markup.NO_DOUBLE_CLICKS + markup.KEEP_UNSENT_TYPING)
     run_script("visitor", f'document.cookie = "{session.visitor_cookie()}"')
 
 

@@ -45,7 +45,8 @@ def test_a_draft_is_tested_before_it_has_a_name_then_saved(site, page, ws, api):
 
 
 def test_search_rename_duplicate_and_delete(site, page, ws):
-    page.get_by_placeholder("Search 4 contexts").fill("REFUNDS")
+    count = len(ws.contexts())
+    page.get_by_placeholder(f"Search {count} contexts").fill("REFUNDS")
     expect(page.get_by_role("button", name="City weather")).to_have_count(0)
     click(page, "Help search")
     fill(page, "Name", "city WEATHER")
@@ -57,9 +58,9 @@ def test_search_rename_duplicate_and_delete(site, page, ws):
     click(page, "Duplicate")
     expect(page.get_by_role("heading", name="*Help* :red[desk] copy")).to_be_visible()
     click(page, "Delete")
-    assert len(ws.contexts()) == 5
+    assert len(ws.contexts()) == count + 1
     click(page, "Delete it")
-    assert len(ws.contexts()) == 4
+    assert len(ws.contexts()) == count
 
 
 def test_nothing_typed_is_lost_and_two_tabs_do_not_overwrite_each_other(site, page, browser, ws):
@@ -127,11 +128,12 @@ def test_a_save_keeps_what_was_saved_elsewhere_to_other_keys(site, page, ws):
 
 def test_a_click_acts_once_and_only_on_the_context_that_was_shown(site, page, ws):
     ws.delete("City weather")
+    count = len(ws.contexts())
     click(page, "Duplicate")
-    assert len(ws.contexts()) == 3
+    assert len(ws.contexts()) == count
     page.get_by_role("button", name="Duplicate").dblclick(delay=200)
     settle(page)
-    assert len(ws.contexts()) == 4
+    assert len(ws.contexts()) == count + 1
 
 
 def test_the_samples_go_in_one_step(ws, dashboard, page):

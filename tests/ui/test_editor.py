@@ -46,11 +46,13 @@ def test_typing_survives_a_reload_back_and_a_restart(site, page, dashboard, ws):
     fill(page, "URL Endpoint", "http://sample.invalid/rates?api_key=fake-key-1234")
     box(page, "Name").fill("Rates")
     page.go_back()
+    settle(page)
     expect(box(page, "Name")).to_have_value("Shop")
 
     site.stop()
     visit(page, dashboard().url)
-    click(page, "Rates Draft")
+    page.get_by_role("button", name="Draft").click()
+    expect(page.get_by_role("button", name="Rates Draft")).to_be_visible()
     save(page)
     assert list(ws.secrets.values().values()) == ["fake-key-1234"]
     click(page, "Shop Push, unsaved")
