@@ -1,4 +1,4 @@
-"""Tokens that the compact form saves on recorded responses, and how its time and that of field weights grow."""
+"""Tokens that the compact form saves on recorded responses, and how its time grows."""
 
 import json
 import statistics
@@ -9,7 +9,6 @@ from typing import Any
 from livectx.shrink import jsontext
 from livectx.shrink.compact import compact, expand
 from livectx.shrink.fields import field_weights, shape_of
-from livectx.shrink.fit import fit
 from livectx.shrink.tokens import count_tokens
 from tests.recorded import RESPONSES, WITHOUT
 
@@ -54,7 +53,6 @@ def jobs(count: int) -> dict[str, Callable[[], object]]:
         "compact": lambda: compact(value),
         "expand": lambda: expand(short),
         "field weights": lambda: field_weights(shape_of(value), tokens),
-        "cut to 20,000 tokens": lambda: fit(text, 20_000, is_json=True),
     }
 
 
@@ -65,9 +63,8 @@ def growth() -> None:
     work = [jobs(count) for count in counts]
     for name in work[0]:
         times = [min(timeit.repeat(job[name], number=1, repeat=5)) * 1000 for job in work]
-        print(
-            f"| {name} | {' | '.join(f'{ms:,.1f} ms' for ms in times)} | {times[2] / times[1]:.1f} |"
-        )
+        cells = " | ".join(f"{ms:,.1f} ms" for ms in times)
+        print(f"| {name} | {cells} | {times[2] / times[1]:.1f} |")
 
 
 def main() -> None:

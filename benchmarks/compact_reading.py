@@ -1,6 +1,7 @@
-"""How often the embedded model looks a value up rightly in JSON, and in the compact form of the same data.
+"""How often the embedded model looks a value up rightly in JSON, and in its compact form.
 
-Questions are made from the first few records of recorded responses. An answer is right if it holds the value.
+Questions are made from the first few records of recorded responses. An answer is right if it
+holds the value.
 """
 
 import json
@@ -18,7 +19,7 @@ from livectx.shrink.compact import compact
 from livectx.shrink.tokens import count_tokens
 from tests.recorded import RESPONSES, WITHOUT
 
-# File: where its records are, how many to keep, the field that identifies one, and the fields to ask for.
+# File: where its records are, how many to keep, the field that names one, and those to ask for.
 CASES = {
     "github_search_repositories.json": (
         "items",
@@ -73,7 +74,8 @@ def main() -> None:
     model = server.running()
     headers = {"Authorization": f"Bearer {model.key}"}
     print(
-        "| Response | Questions | JSON tokens | Right from JSON | Compact tokens | Right from compact |"
+        "| Response | Questions | JSON tokens | Right from JSON "
+        "| Compact tokens | Right from compact |"
     )
     print("|---|--:|--:|--:|--:|--:|")
     rows = []

@@ -90,7 +90,7 @@ def round_trip(value):
 
 
 def random_shape(rng, depth):
-    """A function from a row number to a value, so that rows are alike in the ways that APIs' rows are."""
+    """A function from a row number to a value, so that rows are alike as APIs' rows are."""
     kind = rng.randrange(14 if depth else 9)
     word, other = rng.choice(TRICKY), rng.choice(TRICKY)
     constant = rng.choice(SCALARS)

@@ -18,7 +18,8 @@ MORE = "More pages exist: only the first 5 were fetched."
 
 def cut(value, limit, **options):
     result = fit(jsontext.dumps(value), limit, is_json=True, **options)
-    assert result.truncated and result.notice
+    assert result.truncated
+    assert result.notice
     assert limit * 0.8 <= result.tokens == count_tokens(result.text) <= limit
     return expand(result.text) if options.get("compacted") else json.loads(result.text)
 
@@ -26,25 +27,30 @@ def cut(value, limit, **options):
 def test_what_fits_is_unchanged():
     for limit in (0, 100):
         result = fit('{"a":1.10}', limit, is_json=True)
-        assert (result.text, result.truncated, result.notice) == ('{"a":1.10}', False, "")
+        assert result.text == '{"a":1.10}'
+        assert not result.truncated
+        assert not result.notice
 
 
 @pytest.mark.parametrize("compacted", [False, True])
 def test_whole_records_and_small_siblings_survive(compacted):
     kept = cut({"items": ROWS, "total": 2000, "page": {"next": "b"}}, 300, compacted=compacted)
     assert kept["items"] == ROWS[: len(kept["items"])]
-    assert (kept["total"], kept["page"]) == (2000, {"next": "b"})
+    assert kept["total"] == 2000
+    assert kept["page"] == {"next": "b"}
     assert f"{len(kept['items'])} of 2,000 items in 'items'" in kept["_truncated"]
 
 
 def test_a_list_stays_a_list():
     *kept, notice = cut(ROWS, 500)
-    assert kept == ROWS[: len(kept)] and "2,000" in notice["_truncated"]
+    assert kept == ROWS[: len(kept)]
+    assert "2,000" in notice["_truncated"]
 
 
 def test_one_huge_string():
     kept = cut({"body": "봄 소식 word " * 20000, "id": 7}, 400)
-    assert kept["id"] == 7 and kept["body"].endswith("…")
+    assert kept["id"] == 7
+    assert kept["body"].endswith("…")
 
 
 def test_a_huge_record_after_a_small_one():
@@ -56,7 +62,8 @@ def test_a_map_keeps_whole_entries_and_its_total(entry):
     value = {f"u{row['id']}": entry(row) for row in ROWS} | {"total": 2000}
     kept = cut(value, 400)
     del kept["_truncated"]
-    assert kept["total"] == 2000 and kept.items() <= value.items()
+    assert kept["total"] == 2000
+    assert kept.items() <= value.items()
 
 
 def test_parallel_lists_stay_aligned():
@@ -79,7 +86,8 @@ def test_deep_nesting(compacted):
 def test_text_is_cut_at_a_line():
     result = fit("".join(f"line number {n}\n" for n in range(5000)), 300, is_json=False)
     *lines, notice = result.text.split("\n")
-    assert 280 < result.tokens <= 300 and notice == f"[{result.notice}]"
+    assert 280 < result.tokens <= 300
+    assert notice == f"[{result.notice}]"
     assert lines == [f"line number {n}" for n in range(len(lines))]
 
 
@@ -87,7 +95,9 @@ def test_text_is_cut_at_a_line():
 @pytest.mark.parametrize(("is_json", "compacted"), [(False, False), (True, False), (True, True)])
 def test_a_note_reaches_the_model(limit, is_json, compacted):
     result = fit(jsontext.dumps(ROWS[:200]), limit, is_json=is_json, compacted=compacted, note=MORE)
-    assert result.truncated and MORE in result.text and MORE in result.notice
+    assert result.truncated
+    assert MORE in result.text
+    assert MORE in result.notice
 
 
 def test_nothing_is_cut_if_the_compact_form_fits():
@@ -95,12 +105,14 @@ def test_nothing_is_cut_if_the_compact_form_fits():
         {"id": n, "kind": "a long description that every record repeats " * 5} for n in range(300)
     ]
     result = fit(jsontext.dumps(value), count_tokens(compact(value)), is_json=True, compacted=True)
-    assert not result.truncated and expand(result.text) == value
+    assert not result.truncated
+    assert expand(result.text) == value
 
 
 def test_indented_json_loses_its_spaces_first():
     result = fit(json.dumps(ROWS[:20], indent=8), 450, is_json=True)
-    assert (result.text, result.truncated) == (jsontext.dumps(ROWS[:20]), False)
+    assert result.text == jsontext.dumps(ROWS[:20])
+    assert not result.truncated
 
 
 VALUES = st.recursive(

@@ -1,6 +1,6 @@
-"""A lossless, shorter text for a JSON value, which a model or a person can read with no instructions.
+"""A lossless, shorter text for a JSON value, which can be read with no instructions.
 
-The text is JSON with needless quotes left out, lists of objects as tables, and repetition stated once:
+It is JSON with needless quotes left out, lists of objects as tables, and repetition stated once:
 
     {total:2,items:[table of 2 rows
     every row has:
@@ -30,7 +30,7 @@ _WORTHWHILE = 0.97
 
 
 def compact(value: Any) -> str:
-    """`value` as text with no more tokens than its minified JSON, which is what you get if little can be saved.
+    """`value` in the compact form, or as minified JSON if that form would save little.
 
     Raises UsageError for what JSON cannot hold, such as NaN or a key that is not a string.
     """
@@ -44,7 +44,7 @@ def compact(value: Any) -> str:
 
 
 def expand(text: str) -> Any:
-    """The value that `compact` was given, in the types of `json.loads`. Raises UsageError for any other text."""
+    """The value that `compact` was given, as `json.loads` would give it. Raises UsageError."""
     try:
         return json.loads(text, parse_int=integer)
     except ValueError:
@@ -55,6 +55,12 @@ def expand(text: str) -> Any:
         raise UsageError(
             f"This is neither compact text nor JSON: it goes wrong on line {reader.line}."
         ) from None
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, jsontext.Number)
 
 
 def _checked_depth(value: Any) -> int:
@@ -74,11 +80,7 @@ def _checked_depth(value: Any) -> int:
             elif isinstance(item, list):
                 below += item
                 nests = True
-            elif not (
-                math.isfinite(item)
-                if isinstance(item, float)
-                else isinstance(item, jsontext.Number)
-            ):
+            elif not _is_number(item):
                 raise UsageError(
                     f"Only JSON can be compacted, and {item!r:.60} is not a JSON value."
                 )

@@ -37,7 +37,7 @@ UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedel
 
 
 def scalar(value: Any) -> str:
-    """A string without quotes where it can be taken for nothing else; any other value as in JSON."""
+    """A value as in JSON, but a string without quotes if it can be taken for nothing else."""
     if (
         isinstance(value, str)
         and BARE.fullmatch(value)

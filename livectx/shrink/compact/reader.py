@@ -17,12 +17,13 @@ _TIMES = re.compile(r" \((\d+) times\)")
 _NAME = re.compile(r"\$\w+")
 _LINE = re.compile(r"[^\n]*")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_TITLES = (notation.EVERY_ROW, notation.NAMES, notation.BLANK_IS_ABSENT)
 _NO_VALUE: Any = object()
 
 
 @dataclass
 class _Rule:
-    """A field's value: one term as it is, or several joined as text. A term is a value or a `Field`."""
+    """A field's value: one term, or several joined as text. A term is a value or a `Field`."""
 
     target: Field
     terms: list[Any]
@@ -35,7 +36,7 @@ class _Layout:
 
 
 class Reader:
-    """Reads one document. Text that is not in the compact form raises ValueError, LookupError or TypeError."""
+    """Reads one document. Other text raises ValueError, LookupError or TypeError."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -59,7 +60,8 @@ class Reader:
 
     def _take(self, mark: str) -> bool:
         found = self._text.startswith(mark, self._at)
-        self._at += len(mark) * found
+        if found:
+            self._at += len(mark)
         return found
 
     def _expect(self, mark: str) -> None:
@@ -67,15 +69,18 @@ class Reader:
             raise ValueError
 
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := pattern.match(self._text, self._at):
+        found = pattern.match(self._text, self._at)
+        if found:
             self._at = found.end()
         return found
 
     def _word(self, pattern: re.Pattern[str]) -> str:
         """A string in quotes, or a bare one that matches the pattern."""
-        if found := self._match(_STRING):
+        found = self._match(_STRING)
+        if found:
             return str(json.loads(found[0]))
-        if found := self._match(pattern):
+        found = self._match(pattern)
+        if found:
             return found[0]
         raise ValueError
 
@@ -86,9 +91,10 @@ class Reader:
         return tuple(steps)
 
     def _value(self, layout: _Layout | None, place: Field | None = None) -> Any:
-        """Any value. `layout` has the columns of the groups in it, and `place` the keys that lead to it."""
+        """Any value. `layout` has the columns of its groups; the keys in `place` lead to it."""
         mark = self._text[self._at]
-        if mark in "[{" and (table := self._match(_TABLE)):
+        table = self._match(_TABLE) if mark in "[{" else None
+        if table:
             return self._table(int(table[1]), keyed=bool(table[2]))
         if mark == "[":
             return self._list(layout)
@@ -103,8 +109,10 @@ class Reader:
             return record
         if mark == "$":
             name = self._word(_NAME)
-            after, self._at = self._at, self._names[name]
-            value, self._at = self._value(layout), after
+            after = self._at
+            self._at = self._names[name]
+            value = self._value(layout)
+            self._at = after
             return value
         if self._take(notation.SAME_AS):
             value = deepcopy(self._placed[self._label()])
@@ -112,13 +120,16 @@ class Reader:
             return value
         word = self._word(notation.BARE)
         if word.endswith(" "):  # the space belongs to " (9 times)"
-            word, self._at = word[:-1], self._at - 1
-        if number := notation.NUMBER.fullmatch(word):
+            word = word[:-1]
+            self._at -= 1
+        number = notation.NUMBER.fullmatch(word)
+        if number:
             return float(word) if number[1] or number[2] else notation.integer(word)
         return notation.LITERALS.get(word, word)
 
     def _list(self, layout: _Layout | None) -> list[Any]:
-        if found := self._match(_RANGE):
+        found = self._match(_RANGE)
+        if found:
             count, first, step, unit = int(found[1]), found[2], int(found[3]), found[4]
             if unit:
                 return notation.moments(first, notation.UNITS[unit] * step, count)
@@ -134,7 +145,8 @@ class Reader:
             if items:
                 self._expect(",")
             items.append(self._value(layout))
-            if times := self._match(_TIMES):
+            times = self._match(_TIMES)
+            if times:
                 items += [deepcopy(items[-1]) for _ in range(int(times[1]) - 1)]
         return [start + item for item in items] if start else items
 
@@ -148,7 +160,8 @@ class Reader:
             self._expect(":")
             inner = None if place is None else (*place, key)
             value = self._value(layout, inner)
-            if rest := self._match(_STRING):  # url+"/rest"
+            rest = self._match(_STRING)
+            if rest:  # url+"/rest"
                 value = members[str(value).removesuffix("+")] + json.loads(rest[0])
             members[key] = value
             if inner:
@@ -171,21 +184,20 @@ class Reader:
         return dict(zip(keys, rows, strict=True)) if keyed else rows
 
     def _heading(self) -> dict[Field, list[_Rule]]:
-        """The rules for the rows, and for the groups in each place. Named values are read where they are used."""
+        """The rules for rows, and for the groups in each place. Named values are read on use."""
         rules: dict[Field, list[_Rule]] = {}
         place: Field = ()
         self._names = {}
         while not self._take(notation.COLUMNS):
-            if self._take(notation.EVERY_GROUP):
-                place = self._label()
-                self._expect(" has:")
-            elif name := self._match(_NAME):
+            name = self._match(_NAME)
+            if name:
                 self._expect("=")
                 self._names[name[0]] = self._at
                 self._match(_LINE)
-            elif not any(
-                map(self._take, (notation.EVERY_ROW, notation.NAMES, notation.BLANK_IS_ABSENT))
-            ):
+            elif self._take(notation.EVERY_GROUP):
+                place = self._label()
+                self._expect(" has:")
+            elif not any(map(self._take, _TITLES)):
                 rules.setdefault(place, []).append(self._rule())
             self._expect("\n")
         return rules
@@ -195,7 +207,8 @@ class Reader:
         self._take(notation.IF_BLANK)
         self._expect("=")
         while not rule.terms or self._take("+"):
-            if source := self._match(notation.SOURCE):
+            source = self._match(notation.SOURCE)
+            if source:
                 rule.terms.append(tuple(source[0].split(".")))
             else:
                 rule.terms.append(rule.target if self._take(notation.CELL) else self._value(None))
@@ -223,7 +236,9 @@ class Reader:
             fields[extra] = self._value(None)
         for rule in layout.rules:
             cell = fields.get(rule.target, _NO_VALUE)
-            if isinstance(cell, str) if rule.target in rule.terms else cell is _NO_VALUE:
+            uses_cell = rule.target in rule.terms
+            applies = isinstance(cell, str) if uses_cell else cell is _NO_VALUE
+            if applies:
                 terms = [fields[term] if isinstance(term, tuple) else term for term in rule.terms]
                 fields[rule.target] = (
                     deepcopy(terms[0]) if len(terms) == 1 else "".join(map(str, terms))

@@ -1,7 +1,8 @@
-"""Finding what can be said once about a table's column: it is constant, or follows from other columns."""
+"""Finding what can be said once about a column: it is constant, or follows from others."""
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from livectx.shrink.compact import notation, values
@@ -22,14 +23,14 @@ Texts = list[str | None]
 
 @dataclass
 class Rule:
-    """A line of a table's heading, and the cells that its column still needs (None: the column goes)."""
+    """A line of a table's heading, and the cells that its column still needs, if any."""
 
     line: str
     cells: list[Any] | None = None
 
 
 def find_rules(columns: dict[Field, list[Any]]) -> dict[Field, Rule]:
-    """A rule for each column that is shorter with one. A rule refers to no column whose own rule comes later."""
+    """A rule for each column that is shorter with one. No rule depends on a later one."""
     rules: dict[Field, Rule] = {}
     copies: dict[Field, Rule] = {}
     originals: dict[str, Field] = {}
@@ -40,45 +41,53 @@ def find_rules(columns: dict[Field, list[Any]]) -> dict[Field, Rule]:
     for field, cells in columns.items():
         if field in complete and len(columns) - len(rules) > 1:
             whole = dumps(cells)
-            first = dumps(cells[0])
-            if len(whole) == (len(first) + 1) * len(cells) + 1 and whole == dumps(
-                [cells[0]] * len(cells)
-            ):
+            if _is_constant(cells, whole):
                 rules[field] = Rule(f"{notation.label(field)}={_constant(cells[0])}")
                 continue
-            # Columns of a few flags or small numbers are often equal by chance, and a rule would mislead.
-            if len(whole) > 24 and len(set(map(dumps, cells[:200]))) > (
-                2 if len(whole) < 8 * len(cells) else 1
-            ):
+            if _is_distinctive(cells, whole):
                 if whole in originals:
-                    copies[field] = Rule(
-                        f"{notation.label(field)}={notation.label(originals[whole])}"
-                    )
+                    original = notation.label(originals[whole])
+                    copies[field] = Rule(f"{notation.label(field)}={original}")
                     continue
                 if notation.can_be_source(field):
                     originals[whole] = field
-        texts[field] = [
-            cell if isinstance(cell, str) else str(cell) if type(cell) is int else None
-            for cell in cells
-        ]
+        texts[field] = list(map(_as_text, cells))
 
     sources: dict[Field, Texts] = {}
     for field in sorted(texts, key=lambda field: _mean_length(texts[field])):
         cells = columns[field]
-        rule = (
-            (_patterned(field, cells, sources) or _usual(field, cells))
-            if field in complete
-            else None
-        )
-        if rule := rule or _affixed(field, cells):
+        rule = None
+        if field in complete:
+            rule = _patterned(field, cells, sources) or _usual(field, cells)
+        rule = rule or _affixed(field, cells)
+        if rule:
             rules[field] = rule
         if len(sources) < _MOST_SOURCES and any(texts[field]) and notation.can_be_source(field):
             sources[field] = texts[field]
     return rules | copies
 
 
+def _is_constant(cells: list[Any], whole: str) -> bool:
+    """`whole` is the cells as JSON, in which `1`, `1.0` and `true` differ."""
+    length_if_constant = (len(dumps(cells[0])) + 1) * len(cells) + 1
+    return len(whole) == length_if_constant and whole == dumps([cells[0]] * len(cells))
+
+
+def _is_distinctive(cells: list[Any], whole: str) -> bool:
+    """Columns of flags or small numbers are often equal by chance, and a rule would mislead."""
+    has_short_cells = len(whole) < 8 * len(cells)
+    least_distinct = 3 if has_short_cells else 2
+    return len(whole) > 24 and len(set(map(dumps, cells[:200]))) >= least_distinct
+
+
 def _constant(value: Any) -> str:
     return dumps(value) if isinstance(value, str) else values.inline(value)
+
+
+def _as_text(cell: Any) -> str | None:
+    if isinstance(cell, str):
+        return cell
+    return str(cell) if type(cell) is int else None
 
 
 def _mean_length(texts: Texts) -> float:
@@ -96,14 +105,11 @@ def _patterned(field: Field, cells: list[Any], sources: dict[Field, Texts]) -> R
     ]
     if len(sample) < 2 or max(len(cells[row]) for row in sample) < _LEAST_PATTERN:
         return None
-    inside = [
-        source
-        for source, texts in sources.items()
-        if sum(1 for row in sample if (text := texts[row]) and text in cells[row]) * 2 > len(sample)
-    ]
+    inside = [source for source, texts in sources.items() if _is_inside(texts, cells, sample)]
     candidates: dict[Pattern, None] = {}
     for row in sample[:4] if inside else []:
-        found = {source: text for source in inside if (text := sources[source][row])}
+        in_row = {source: sources[source][row] for source in inside}
+        found = {source: text for source, text in in_row.items() if text}
         longest = sorted(found, key=lambda source: -len(found[source]))[:6]
         for chosen in [*([source] for source in longest), longest[:2], longest]:
             candidates[_split(cells[row], {source: found[source] for source in chosen})] = None
@@ -130,6 +136,12 @@ def _patterned(field: Field, cells: list[Any], sources: dict[Field, Texts]) -> R
     if sum(saved) < _LEAST_DEFAULT * len(saved):
         return None
     return Rule(f"{notation.label(field)}{notation.IF_BLANK}={_written(best)}", rest)
+
+
+def _is_inside(texts: Texts, cells: list[Any], rows: list[int]) -> bool:
+    """Whether in most of these rows the text is part of the cell."""
+    holding = [row for row in rows if texts[row] and texts[row] in cells[row]]
+    return len(holding) * 2 > len(rows)
 
 
 def _split(text: str, sources: dict[Field, str]) -> Pattern:
@@ -177,13 +189,16 @@ def _affixed(field: Field, cells: list[Any]) -> Rule | None:
     else:
         start = values.shared_start(strings)
         end = values.common_start([text[len(start) :][::-1] for text in strings])[::-1]
-        end = end[next((at for at, char in enumerate(end) if not char.isalnum()), len(end)) :]
+        end = "".join(dropwhile(str.isalnum, end))
         end = end if len(end) >= (1 if start else 10) else ""
-    if len(start + end) < 3 or len(start + end) * (len(strings) - 1) < 30 + len(
-        notation.label(field)
-    ):
+    saved = len(start + end) * (len(strings) - 1)
+    if len(start + end) < 3 or saved < 30 + len(notation.label(field)):
         return None
-    terms = [dumps(start)] * bool(start) + [notation.CELL] + [dumps(end)] * bool(end)
+    terms = [notation.CELL]
+    if start:
+        terms.insert(0, dumps(start))
+    if end:
+        terms.append(dumps(end))
     rest = [
         cell[len(start) : len(cell) - len(end)] if isinstance(cell, str) else cell for cell in cells
     ]

@@ -22,7 +22,7 @@ _LEAST_NAMED_SHARE = 0.3
 
 
 def repeated_keys(records: list[Record], share: float = 0.5) -> int:
-    """How many keys a table would spare; 0 unless its columns would hold that share of the members."""
+    """How many keys a table would spare; 0 unless its columns hold that share of the members."""
     counts = Counter(chain.from_iterable(records))
     common = [count for count in counts.values() if _is_column(count, len(records))]
     return sum(common) - len(common) if sum(common) >= counts.total() * share else 0
@@ -33,7 +33,7 @@ def _is_column(count: int, rows: int) -> bool:
 
 
 class Table:
-    """The heading and rows for some records. Objects within cells become `(a,b)` groups, with columns of their own."""
+    """The heading and rows for some records. Objects within cells become `(a,b)` groups."""
 
     def __init__(self, records: list[Record]) -> None:
         self._sections: list[str] = []
@@ -45,9 +45,13 @@ class Table:
     @property
     def heading(self) -> list[str]:
         """The lines that stand before the names of the columns."""
-        names = [f"{name}={text}" for text, name in self._names.items()]
-        absent = [notation.BLANK_IS_ABSENT] * self._has_absent
-        return [*self._sections, *([notation.NAMES, *names] if names else []), *absent]
+        lines = list(self._sections)
+        if self._names:
+            lines.append(notation.NAMES)
+            lines += [f"{name}={text}" for text, name in self._names.items()]
+        if self._has_absent:
+            lines.append(notation.BLANK_IS_ABSENT)
+        return lines
 
     def _lay_out(self, records: list[Record], place: Field) -> tuple[str, list[str]]:
         columns: dict[Field, list[Any]] = {}
@@ -104,7 +108,7 @@ class Table:
     def _with_names(
         self, texts: dict[str, str], uses: Counter[str], place: Field
     ) -> dict[str, str]:
-        """The texts, with a name for each long one that is repeated. Names slow a reader, so they must save a lot."""
+        """The texts, with names for long repeated ones. Names slow a reader, so must save much."""
         repeated = [
             key for key, text in texts.items() if uses[key] > 1 and len(text) >= _LEAST_NAMED_TOKENS
         ]
@@ -143,7 +147,7 @@ def _flatten(
     columns: dict[Field, list[Any]],
     extras: dict[int, list[str]],
 ) -> None:
-    """Give each common field a column. A rare one is written at the end of its row, with its name."""
+    """Give each common field a column. A rare one stands at the end of its row, with its name."""
     rare = set()
     for key, count in Counter(chain.from_iterable(records)).items():
         if not _is_column(count, len(records)):
@@ -167,6 +171,6 @@ def _spreads(values: list[Any]) -> bool:
     if not all(isinstance(value, dict) and value for value in values) or not repeated_keys(values):
         return False
     distinct = set(map(dumps, values))
-    return not 1 < len(distinct) <= len(values) * 0.7 or sum(map(len, distinct)) < 120 * len(
-        distinct
-    )
+    are_repeated = 1 < len(distinct) <= len(values) * 0.7
+    are_short = sum(map(len, distinct)) < 120 * len(distinct)
+    return are_short or not are_repeated

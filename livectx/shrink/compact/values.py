@@ -1,4 +1,4 @@
-"""Writing a value on one line: JSON with fewer quotes, and with runs, ranges and shared starts stated once."""
+"""Writing a value on one line: JSON with fewer quotes, and with runs, ranges and shared starts."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -17,13 +17,13 @@ _URL_MARK = re.compile(r"[/?#{]")
 
 
 def inline(value: Any, written: Mapping[int, str] | None = None) -> str:
-    """The value on one line. `written` has the text of objects in it that are already written, by `id`."""
+    """The value on one line. `written` has, by `id`, the text of objects already written."""
     if isinstance(value, list):
         return array(value, lambda item: inline(item, written))
     if isinstance(value, dict):
-        return (written and written.get(id(value))) or members(
-            value, lambda _, item: inline(item, written)
-        )
+        if written and id(value) in written:
+            return written[id(value)]
+        return members(value, lambda _, item: inline(item, written))
     return notation.scalar(value)
 
 
@@ -34,22 +34,24 @@ def members(value: dict[str, Any], write: Callable[[str, Any], str]) -> str:
     for name, item in value.items():
         text = None
         if isinstance(item, str) and len(item) >= _LEAST_BASE and "://" in item[:_LEAST_BASE]:
-            ends = (
-                [mark.start() for mark in _URL_MARK.finditer(item, _LEAST_BASE, 200)]
-                if bases
-                else []
-            )
-            if end := next((end for end in reversed(ends) if item[:end] in bases), 0):
-                text = f"{bases[item[:end]]}+{dumps(item[end:])}"
+            base = _longest_base(item, bases) if bases else ""
+            if base:
+                text = f"{bases[base]}+{dumps(item.removeprefix(base))}"
             elif notation.can_be_source((name,)) and len(name) * 2 < len(item):
                 bases.setdefault(item, name)
         parts.append(f"{notation.key(name)}:{text or write(name, item)}")
     return "{" + ",".join(parts) + "}"
 
 
+def _longest_base(url: str, bases: Mapping[str, str]) -> str:
+    starts = [url[: mark.start()] for mark in _URL_MARK.finditer(url, _LEAST_BASE, 200)]
+    return next((start for start in reversed(starts) if start in bases), "")
+
+
 def array(items: list[Any], write: Callable[[Any], str]) -> str:
     """A list, as a range if it is one."""
-    if len(items) >= _LEAST_RANGE and (step := _step(items)):
+    step = _step(items) if len(items) >= _LEAST_RANGE else ""
+    if step:
         return f"[{len(items)} values from {items[0]} to {items[-1]}, every {step}]"
     opening = "["
     if len(items) >= 3 and all(isinstance(item, str) for item in items) and len(set(items)) > 1:
@@ -67,17 +69,18 @@ def array(items: list[Any], write: Callable[[Any], str]) -> str:
 def common_start(strings: list[str]) -> str:
     """The longest text that all of the strings start with."""
     first, last = min(strings), max(strings)
-    return first[: next((at for at, char in enumerate(first) if char != last[at]), len(first))]
+    for length, character in enumerate(first):
+        if character != last[length]:
+            return first[:length]
+    return first
 
 
 def shared_start(strings: list[str]) -> str:
-    """The start that the strings share, if it is long, up to a mark such as a slash. Dates are left whole."""
+    """The strings' shared start up to a mark such as a slash, if it is long and is no date."""
     found = _UP_TO_A_MARK.match(common_start(strings))
-    return (
-        found[0]
-        if found and len(found[0]) >= _LEAST_START and not notation.MOMENT.match(found[0])
-        else ""
-    )
+    if not found or len(found[0]) < _LEAST_START or notation.MOMENT.match(found[0]):
+        return ""
+    return found[0]
 
 
 def _step(items: list[Any]) -> str:
@@ -101,4 +104,4 @@ def _step(items: list[Any]) -> str:
     count, unit = next(
         (step // length, unit) for unit, length in notation.UNITS.items() if not step % length
     )
-    return f"{count} {unit}{'s' * (count > 1)}"
+    return f"{count} {unit}s" if count > 1 else f"{count} {unit}"

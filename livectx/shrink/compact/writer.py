@@ -1,4 +1,4 @@
-"""Writing a whole value in the compact form: tables where objects are alike, and JSON-like text around them."""
+"""Writing a whole value: tables where objects are alike, and JSON-like text around them."""
 
 from typing import Any
 
@@ -24,7 +24,8 @@ class Writer:
 
     def _write(self, value: Any, place: Field | None) -> str:
         """`place` is the keys that lead to the value; None within a list."""
-        if place and len(place) <= _DEEPEST_COPY and len(text := dumps(value)) >= _LEAST_COPY:
+        text = dumps(value) if place and len(place) <= _DEEPEST_COPY else ""
+        if place and len(text) >= _LEAST_COPY:
             first = self._first_place.setdefault(text, place)
             if first != place and len(notation.label(first)) * 2 < len(text):
                 return f"{notation.SAME_AS}{notation.label(first)}>"
@@ -38,17 +39,16 @@ class Writer:
 
 
 def _table(items: list[Any], keys: list[str] | None) -> str:
-    """A list, or the values of an object with these keys, as a table; empty if the items are not alike."""
+    """A list, or an object's values under these keys, as a table; empty if they are not alike."""
     records = [item for item in items if isinstance(item, dict)]
-    spared = (
-        repeated_keys(records, 0.5 if keys is None else 0.75)
-        if len(records) >= len(items) * 0.8
-        else 0
-    )
+    if len(records) < len(items) * 0.8:
+        return ""
+    spared = repeated_keys(records, 0.5 if keys is None else 0.75)
+    if not spared:
+        return ""
     # Records with few keys may hold objects with many.
-    if not spared or (
-        spared < _LEAST_SPARED_KEYS and not any(isinstance(v, dict) for v in records[0].values())
-    ):
+    holds_objects = any(isinstance(item, dict) for item in records[0].values())
+    if spared < _LEAST_SPARED_KEYS and not holds_objects:
         return ""
     table = Table(records)
     written = iter(table.rows)
@@ -56,15 +56,8 @@ def _table(items: list[Any], keys: list[str] | None) -> str:
         next(written) if isinstance(item, dict) else "=" + values.inline(item) for item in items
     ]
     if keys is None:
-        return "\n".join(
-            [
-                f"[table of {len(rows)} rows",
-                *table.heading,
-                notation.COLUMNS + table.columns,
-                *rows,
-                "]",
-            ]
-        )
+        title = f"[table of {len(rows)} rows"
+        return "\n".join([title, *table.heading, notation.COLUMNS + table.columns, *rows, "]"])
     rows = [f"{notation.key(key)},{row}" for key, row in zip(keys, rows, strict=True)]
     title = f"{{table of {len(rows)} rows by key"
     return "\n".join([title, *table.heading, f"{notation.COLUMNS}key,{table.columns}", *rows, "}"])
