@@ -131,7 +131,7 @@ def measure(part: str, seed: int, gguf: str) -> None:
     right = tokens = queried = 0
     seconds = []
     with tempfile.TemporaryDirectory() as home, Workspace(home) as ws, served(orders) as url:
-        ws.add(name="Orders", url=url, max_tokens=1000 if gguf else 20_000)
+        ws.add(name="Orders", url=url, max_tokens=500 if gguf else 20_000)
         for question, expected in cases:
             started = time.perf_counter()
             reply = ws.chat.ask(question, ["Orders"], model=ModelChoice(name=gguf))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from msgspec.structs import replace
@@ -89,7 +90,7 @@ class CallState:
     def question(self) -> Question:
         variables = self.result.variables
         arguments = {name: value for name, value in variables.items() if name in self.given}
-        return Question(self.options.message, arguments, self.options.earlier)
+        return Question(self.options.message, arguments, self.options.earlier, date.today())
 
     def update(self, **fields: Any) -> None:
         self.result = replace(self.result, **fields)

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -46,7 +47,7 @@ class Results:
         assert result.processed
         options = self._calls.options
         handle = self._path.hold(options.scope, result) if options.scope else ""
-        question = Question(options.message, slot.made.arguments, options.earlier)
+        question = Question(options.message, slot.made.arguments, options.earlier, date.today())
         fitted = await asyncio.to_thread(
             result.processed.fit, limit, question=question, handle=handle, plain=self._plain
         )

@@ -66,6 +66,13 @@ def test_a_sum_over_the_records_that_match():
     assert f"sum {sum(amounts)}" in said
 
 
+def test_a_figure_over_the_records_that_hold_a_word():
+    amounts = [order["amount"] for order in ORDERS if order["customer"].startswith("Emma ")]
+    said = notice(ORDERS, "What is the highest amount by emma?")
+    assert f"over the {len(amounts)} with the word 'emma'" in said
+    assert f"highest {max(amounts)}" in said
+
+
 def test_conditions_that_no_record_meets_together():
     said = notice(ORDERS, "How many orders did 김민준 send to London?")
     assert "No record has customer = 김민준 and city = London" in said

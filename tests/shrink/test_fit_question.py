@@ -1,6 +1,7 @@
 """Which records a result keeps for a question."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -15,7 +16,7 @@ PEOPLE = [{"id": number, "name": f"Person {number}", "city": "Lyon"} for number 
 
 
 def fitted(value, message="", limit=2000, arguments=None, earlier="", **options):
-    question = Question(message, arguments or {}, earlier)
+    question = Question(message, arguments or {}, earlier, date(2026, 3, 4))
     result = fit(jsontext.dumps(value), limit, is_json=True, question=question, **options)
     assert result.truncated
     assert result.tokens <= limit
@@ -73,6 +74,26 @@ def test_a_date_matches_however_the_api_writes_it(written):
     other = 1674400000 if isinstance(written, int) else written.replace("2026", "2025")
     events = [{"n": number, "time": other} for number in range(900)] + [{"n": 0, "time": written}]
     assert kept(events, "What happened on 25 March 2026?")[:-1] == events[-1:]
+
+
+@pytest.mark.parametrize("message", ["Tomorrow's orders?", "내일 주문은?", "明日の注文"])
+def test_tomorrow_is_a_date(message):
+    assert orders_for(message) == orders_with(date="2026-03-05")
+
+
+def test_today_does_not_narrow_records_that_are_not_a_series():
+    tickets = [
+        {"title": f"Ticket {n}", "updated": f"2026-03-0{n % 9 + 1}", "is": "open" if n else "new"}
+        for n in range(900)
+    ]
+    assert "count with is = open: 899" in fitted(tickets, "How many are open today?").text
+    assert "updated in" not in fitted(tickets, "How many are open today?").text
+
+
+def test_words_that_stand_together_rank_first():
+    notes = [{"text": f"Red sky and a fox, {number}"} for number in range(900)]
+    notes.append({"text": "A red fox ran"})
+    assert notes[-1] in kept(notes, "Who saw the red fox?")
 
 
 def test_a_time_of_day_picks_the_hour():

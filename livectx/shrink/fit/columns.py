@@ -194,7 +194,8 @@ class Column:
 
     @property
     def is_constant(self) -> bool:
-        is_sparse = len(self.values) <= self.rows[-1]
+        """Whether the field says nothing. A shallow one that only some records have does."""
+        is_sparse = len(self.values) <= self.rows[-1] and len(self.route) <= 2
         first = self.values[0]
         return not is_sparse and first == self.values[-1] and len(set(self.values)) == 1
 

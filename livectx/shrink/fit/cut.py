@@ -74,9 +74,9 @@ def fit(
     else:
         return _start_of_text(text, max_tokens, note, notice.way_to_text(handle, form.as_string))
     selection = document.selection
-    missing = notice.not_found(selection, text)
+    missing = notice.not_found(selection, text, partial)
     if is_json:
-        way = notice.way_to_records(handle, selection, min(max_tokens // 4, 800))
+        way = notice.way_to_records(handle, selection, min(100 + max_tokens // 4, 800))
     else:
         way = notice.way_to_text(handle, form.as_string)
     if form.value is None and not selection.has_matches:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -51,31 +51,48 @@ class DateMention:
     end: int
     iso: str
     offset: int = 0
+    is_relative: bool = False
 
     def without_time(self) -> "DateMention":
-        return DateMention(self.start, self.end, self.iso.partition("T")[0], self.offset)
+        return replace(self, iso=self.iso.partition("T")[0])
 
 
-def find_dates(question: str) -> list[DateMention]:
+def find_dates(question: str, today: date | None) -> list[DateMention]:
     """The dates and times in a folded question, in its order."""
-    dates: list[DateMention] = []
+    dates = list(_relative_dates(question, today)) if today else []
     clocks = list(_CLOCK.finditer(question))
     for found in _date_matches(question):
-        if not any(date.start < found.end() and found.start() < date.end for date in dates):
+        if not any(other.start < found.end() and found.start() < other.end for other in dates):
             dates.append(_mention(found))
-    days = [date for date in dates if date.offset + len(date.iso) == _DAY_LENGTH]
+    days = [day for day in dates if day.offset + len(day.iso) == _DAY_LENGTH]
     for clock in clocks:
         time = _time_of(clock)
         if not days:
             dates.append(DateMention(clock.start(), clock.end(), time, _DAY_LENGTH + 1))
             continue
-        day = min(days, key=lambda date: abs(date.end - clock.start()))
+        day = min(days, key=lambda day: abs(day.end - clock.start()))
         if day in dates:
             dates.remove(day)
         start = min(day.start, clock.start())
         end = max(day.end, clock.end())
-        dates.append(DateMention(start, end, f"{day.iso}T{time}", day.offset))
-    return sorted(dates, key=lambda date: date.start)
+        dates.append(replace(day, start=start, end=end, iso=f"{day.iso}T{time}"))
+    return sorted(dates, key=lambda mention: mention.start)
+
+
+def _relative_dates(question: str, today: date) -> Iterator[DateMention]:
+    last_month = today.replace(day=1) - timedelta(days=1)
+    meanings = {
+        r"\btoday|\btonight|오늘|今日|本日|今夜": today.isoformat(),
+        r"\btomorrow|내일|明日": (today + timedelta(days=1)).isoformat(),
+        r"\byesterday|어제|昨日": (today - timedelta(days=1)).isoformat(),
+        r"\bthis month|이번 ?달|今月": f"{today:%Y-%m}",
+        r"\blast month|지난 ?달|先月": f"{last_month:%Y-%m}",
+        r"\bthis year|올해|今年": str(today.year),
+        r"\blast year|작년|지난해|去年|昨年": str(today.year - 1),
+    }
+    for words, iso in meanings.items():
+        for found in re.finditer(words, question):
+            yield DateMention(found.start(), found.end(), iso, is_relative=True)
 
 
 def _date_matches(question: str) -> Iterator[re.Match[str]]:
@@ -123,8 +140,8 @@ def iso_dates(texts: Sequence[str], named_as_date: bool) -> Sequence[str] | None
 def _from_parts(dates: list[tuple[str, str, str, str]]) -> list[str] | None:
     """With the year last, only a number over 12 tells the day from the month."""
     if len(dates[0][0]) < 4:
-        day_first = any(int(date[0]) > 12 for date in dates)
-        month_first = any(int(date[1]) > 12 for date in dates)
+        day_first = any(int(parts[0]) > 12 for parts in dates)
+        month_first = any(int(parts[1]) > 12 for parts in dates)
         if day_first == month_first:
             return None
         if day_first:

@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 
 from livectx.shrink.fit import dates
 from livectx.shrink.fit.columns import Column
+from livectx.shrink.fit.match import word_rule
 from livectx.shrink.fit.selection import Selection
 from livectx.shrink.fit.tables import Layout, Table
 
@@ -20,6 +21,7 @@ _MONEY_NAME = re.compile(r"currency|통화|通貨")
 _COUNT_NAME = re.compile(r"quantity|qty|count\b|rating|\bage|수량|数量")
 _EXACT = Context(prec=60, traps=[Inexact])
 _MOST_COMMON = 5
+_MOST_NAMED = 8
 _MOST_COLUMNS = 60
 
 
@@ -43,36 +45,51 @@ def figures(selection: Selection) -> Iterator[Figure]:
 
 
 def _asked(selection: Selection, table: Table) -> Iterator[Figure]:
-    found = selection.matches[table]
-    counts = {found.rule: len(found.meeting)} if found.rule else {}
-    counts |= {str(condition): len(condition.rows) for condition in found.conditions}
-    if selection.query.wants_count:
-        for word, rows in found.words.items():
-            counts[f"the word '{word}'"] = len(rows)
-            if found.rule:
-                counts[f"{found.rule} and the word '{word}'"] = len(rows & found.meeting)
-    for rule, count in counts.items():
-        yield Figure(table, f"count with {rule}: {count:,}")
-
-    named = selection.named(table)[:8]
-    if len(found.meeting) > 1 and selection.scope(table):
-        columns = named
-        if selection.query.wants_figure and not selection.named_measures(table):
-            columns = list(dict.fromkeys(named + _by_interest(selection, table)[:6]))
-        fixed = {condition.column for condition in found.conditions if condition.operator == "="}
-        for column in columns:
-            scoped = column.among(found.meeting)
-            if column not in fixed and scoped.values:
-                text = _describe(table, scoped, len(found.meeting), is_named=column in named)
-                yield from [Figure(table, text, of_matches=True)] if text else []
-    for column in named:
+    """A sum over the matches stands before the one over all records, but after a count."""
+    counts = _counts(selection, table)
+    of_matches = _of_matches(selection, table)
+    if selection.query.wants_figure and not selection.query.wants_count:
+        yield from chain(of_matches, counts)
+    else:
+        yield from chain(counts, of_matches)
+    for column in selection.named(table)[:_MOST_NAMED]:
         text = _describe(table, column, table.count, is_named=True)
         if text:
             yield Figure(table, text)
 
 
+def _counts(selection: Selection, table: Table) -> Iterator[Figure]:
+    found = selection.matches[table]
+    counts = {found.rule: len(found.meeting)} if found.rule else {}
+    counts |= {str(condition): len(condition.rows) for condition in found.conditions}
+    if selection.query.wants_count:
+        for word, rows in found.words.items():
+            counts[word_rule(word)] = len(rows)
+            if found.conditions and word not in found.names:
+                counts[f"{found.rule} and {word_rule(word)}"] = len(rows & found.meeting)
+    for rule, count in counts.items():
+        yield Figure(table, f"count with {rule}: {count:,}")
+
+
+def _of_matches(selection: Selection, table: Table) -> Iterator[Figure]:
+    rows = selection.scope(table)
+    if len(rows) < 2:
+        return
+    named = selection.named(table)[:_MOST_NAMED]
+    columns = named
+    if selection.query.wants_figure and not selection.named_measures(table):
+        columns = list(dict.fromkeys(named + _by_interest(selection, table)[:_MOST_NAMED]))
+    for column in columns:
+        scoped = column.among(rows)
+        is_stated = column in selection.stated(table) and len(scoped.counts) == 1
+        if scoped.values and not is_stated:
+            text = _describe(table, scoped, len(rows), is_named=column in named)
+            if text:
+                yield Figure(table, text, of_matches=True)
+
+
 def _unasked(selection: Selection, table: Table) -> Iterator[Figure]:
-    named = selection.named(table)[:8]
+    named = selection.named(table)[:_MOST_NAMED]
     for column in _by_interest(selection, table):
         text = "" if column in named else _describe(table, column, table.count, is_named=False)
         if text:
@@ -95,7 +112,8 @@ def _describe(table: Table, column: Column, count: int, is_named: bool) -> str:
     """What there is to say of a column of `count` records; perhaps nothing."""
     parts = []
     is_flag = column.is_category and set(column.counts) <= {"0", "1"}
-    if column.is_date or (column.is_measure and not is_flag):
+    is_named_id = is_named and column.is_identifier and bool(column.numbers)
+    if column.is_date or is_named_id or (column.is_measure and not is_flag):
         parts = [extreme(table, column, "lowest"), extreme(table, column, "highest")]
         if column.is_measure:
             is_additive = not _NOT_ADDITIVE.search(" ".join(column.words))
@@ -140,7 +158,7 @@ def extreme(table: Table, column: Column, end: str) -> str:
         value += f" = {dates.epoch_to_iso(column.values[index])}"
     if column.is_date:
         end = "latest" if end == "highest" else "earliest"
-    holder = table.label(column.rows[index])
+    holder = table.label(column.rows[index], value if column.is_date else "")
     ties = keys.count(best) - 1
     if ties:
         holder += f" and {ties:,} more"
@@ -212,18 +230,17 @@ def plain_answers(selection: Selection) -> Iterator[str]:
 
 
 def _plain_counts(selection: Selection, table: Table) -> Iterator[str]:
-    found = selection.matches[table]
-    noun = table.words[-1] if table.words else "records"
-    words = found.names if found.conditions or found.names else found.words
-    rules = [found.rule, *map(str, found.unmet), *(f"the word '{word}'" for word in sorted(words))]
-    groups = [found.words[word] for word in words] + [c.rows for c in found.unmet]
-    if found.meeting:
-        groups.append(found.meeting)
     if selection.lacks_name:
         return
-    if groups:
-        count = 0 if found.unmet else len(set.intersection(*groups))
-        yield f"Number of {noun} with {' and '.join(filter(None, rules))}: {count}."
+    found = selection.matches[table]
+    noun = table.words[-1] if table.words else "records"
+    if found.unmet:
+        yield f"There are 0 {noun} with {found.unmet_rule}."
+    elif found.rule:
+        yield f"There are {len(found.meeting)} {noun} with {found.rule}."
+    elif found.words:
+        for word, rows in found.words.items():
+            yield f"There are {len(rows)} {noun} with {word_rule(word)}."
     else:
         named = [column for column in selection.named(table) if column.is_category]
         unnamed = [column for column in table.columns if column.is_category and not column.numbers]
@@ -231,4 +248,4 @@ def _plain_counts(selection: Selection, table: Table) -> Iterator[str]:
             for column in named[:1] or unnamed[:3]:
                 yield f"{column.name} {value_counts(column)}."
         if not named:
-            yield f"Number of all {noun}: {table.count}."
+            yield f"There are {table.count} {noun} in all."

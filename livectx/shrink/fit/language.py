@@ -71,6 +71,7 @@ LINK = re.compile(r"url|link|address|website|링크|주소|リンク")
 OVERVIEW = re.compile(r"summar\w+|overview|main points|요약|정리|개요|要約|概要|まとめ")
 REFERS_BACK = re.compile(r"\b(?:th[eo]se|them|their|his|her|its?)\b|\b그|その|それ|彼")
 
+PREPOSITION_BEFORE = re.compile(r"\b(?:in|from|near|by|about|mention(?:s|ing)?|contains?) \Z")
 NEGATION_BEFORE = re.compile(r"(?:\b(?:not|non|except|excluding|other than)|n't)[ -](?:\w+ )?\Z")
 NEGATION_AFTER = re.compile(r"\w{0,2} ?(?:아닌|않|제외|빼고|以外|ではない|でない|じゃない)")
 

@@ -9,7 +9,7 @@ import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import compress, repeat
+from itertools import compress, pairwise, repeat
 
 from livectx.shrink.fit import language
 from livectx.shrink.fit.columns import Column
@@ -53,7 +53,7 @@ class Condition:
 class Match:
     """`rows` are the records to show, best first. `meeting` are those that meet `rule` exactly.
 
-    `unmet` are conditions that none of them meets. `words` has the rows that hold each other word
+    `unmet` are the rules that none of them meets. `words` has the rows that hold each other word
     of the question, of which some are `names`; no row holds the `unknown` ones. `is_sure` if the
     question names these records, so that no others are needed.
     """
@@ -62,11 +62,21 @@ class Match:
     meeting: set[int] = field(default_factory=set)
     rule: str = ""
     conditions: list[Condition] = field(default_factory=list)
-    unmet: list[Condition] = field(default_factory=list)
+    unmet: list[str] = field(default_factory=list)
     words: dict[str, set[int]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
     unknown: list[Term] = field(default_factory=list)
     is_sure: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the records to show are just those that meet the rule."""
+        return bool(self.meeting) and len(self.rows) == len(self.meeting)
+
+    @property
+    def unmet_rule(self) -> str:
+        """All that the question states, which no record meets."""
+        return " and ".join(filter(None, [self.rule, *self.unmet]))
 
     def reason(self, row: int) -> str:
         """Why this record matches, for a person."""
@@ -75,23 +85,31 @@ class Match:
         return ", ".join(reasons) or "has a value that the question states"
 
 
+def word_rule(word: str) -> str:
+    return f"the word '{word}'"
+
+
 def match(table: Table, query: Query) -> Match:
     if not query.text:
         return Match()
     stated = [] if table.layout is Layout.PASSAGES else _stated(table, query)
-    conditions, others = _best_for_each_place(stated, query)
-    found = _combine([_negated(condition, query) for condition in conditions])
+    best, others = _best_for_each_place(stated, query)
+    conditions = [_negated(condition, query) for condition in best]
+    found = _combine(conditions)
     terms = [term for term in _terms(table, query) if not _is_covered(term, conditions)]
     for term in terms:
         words = _find_term(table, term)
         found.words |= words
-        if term.is_name:
+        if term.is_name or language.PREPOSITION_BEFORE.search(query.text[: term.start]):
             found.names.update(words)
         if not words and not language.KOREAN_VERB.fullmatch(term.text):
             found.unknown.append(term)
-    _rank(found, table)
+    if query.wants_figure and table.layout is not Layout.PASSAGES:
+        _narrow_by_names(found)
+    phrases = [_find_term(table, phrase) for phrase in _phrases(terms, query, found)]
+    _rank(found, table, [rows for words in phrases for rows in words.values()])
     if not query.wants_figure:
-        others += found.unmet
+        others += [other for other in conditions if other.rows.isdisjoint(found.meeting)]
         also = [row for other in others if len(other.rows) <= FEW for row in sorted(other.rows)]
         found.rows = list(dict.fromkeys(found.rows + also))
     if query.says(language.OVERVIEW) and not found.conditions:
@@ -102,7 +120,7 @@ def match(table: Table, query: Query) -> Match:
 def _stated(table: Table, query: Query) -> list[Condition]:
     conditions: list[Condition] = []
     for column in table.columns:
-        if str in column.types and not column.is_measure:
+        if str in column.types:
             conditions += _stated_values(column, query)
     for date in query.dates:
         conditions += _stated_date(table, query, date)
@@ -122,7 +140,7 @@ def _stated_values(column: Column, query: Query) -> Iterator[Condition]:
     for folded, text in compress(zip(column.folded, column.counts, strict=True), is_said):
         spellings[folded].append(text)
     for folded in sorted(spellings, key=len, reverse=True)[:_MOST_VALUES]:
-        if not any(map(str.isalnum, folded)) or (folded.isdigit() and column.numbers):
+        if not any(map(str.isalnum, folded)) or (_is_number(folded) and column.numbers):
             continue
         for start, end in query.places_of(folded):
             if _is_meant(column, query, start, end):
@@ -132,10 +150,14 @@ def _stated_values(column: Column, query: Query) -> Iterator[Condition]:
                 break
 
 
+def _is_number(text: str) -> bool:
+    return text.strip("-").replace(".", "").replace(",", "").isdigit()
+
+
 def _is_meant(column: Column, query: Query, start: int, end: int) -> bool:
     """A value such as `us` or `A` is also an ordinary word, so it needs a sign that it is meant."""
     said = query.text[start:end]
-    if column.is_date and query.operator_at(start, end) != "=":
+    if query.operator_at(start, end) != "=" and column.order:
         return False
     if said not in language.STOP_WORDS and not (len(said) == 1 and said.isascii()):
         return True
@@ -147,8 +169,8 @@ def _is_meant(column: Column, query: Query, start: int, end: int) -> bool:
 def _stated_date(table: Table, query: Query, date: DateMention) -> Iterator[Condition]:
     comparison = query.operator_at(date.start, date.end)
     for column in table.columns:
-        if not column.is_date:
-            continue
+        if not column.is_date or (date.is_relative and column not in table.labels):
+            continue  # "Open today" is not about when something was created.
         for tried in (date, date.without_time()):
             part = operator.itemgetter(slice(tried.offset, tried.offset + len(tried.iso)))
             holds = map(_OPERATORS[comparison], map(part, column.dates or []), repeat(tried.iso))
@@ -240,12 +262,14 @@ def _combine(conditions: list[Condition]) -> Match:
     for group in sorted(groups.values(), key=lambda group: sum(len(c.rows) for c in group)):
         rows = set().union(*(condition.rows for condition in group))
         narrowed = found.meeting & rows if rules else rows
+        rule = " or ".join(map(str, group))
+        if len(group) > 1 and len(groups) > 1:
+            rule = f"({rule})"
         if not narrowed:
-            found.unmet += group
+            found.unmet.append(rule)
             continue
         found.meeting = narrowed
-        rule = " or ".join(map(str, group))
-        rules.append(f"({rule})" if len(group) > 1 and len(groups) > 1 else rule)
+        rules.append(rule)
     found.rule = " and ".join(rules)
     return found
 
@@ -258,10 +282,12 @@ def _terms(table: Table, query: Query) -> list[Term]:
         stems = set(map(language.stem, names))
         terms = [term for term in terms if stems.isdisjoint(_stems_of(term))]
     for date in query.dates:
-        if date.offset == 0 and len(date.iso) > len("2026"):
+        if date.is_relative or (date.offset == 0 and len(date.iso) > len("2026")):
             typed = query.text[date.start : date.end]
             terms = [term for term in terms if not date.start <= term.start < date.end]
-            terms.append(Term(date.start, date.end, typed, True, date.iso.partition("T")[0]))
+            day = date.iso.partition("T")[0]
+            if not date.is_relative:
+                terms.append(Term(date.start, date.end, typed, True, day))
     return terms
 
 
@@ -292,10 +318,36 @@ def _find_term(table: Table, term: Term) -> dict[str, set[int]]:
     return words
 
 
-def _rank(found: Match, table: Table) -> None:
+def _phrases(terms: list[Term], query: Query, found: Match) -> Iterator[Term]:
+    """Each two neighbouring words that were both found."""
+    for first, second in pairwise(sorted(terms, key=lambda term: term.start)):
+        text = query.text[first.start : second.end]
+        if text == f"{first.text} {second.text}" and {first.text, second.text} <= set(found.words):
+            yield Term(first.start, second.end, text, is_name=True)
+
+
+def _narrow_by_names(found: Match) -> None:
+    """A figure "in Alaska" is over the records that hold the word, though it is no whole value."""
+    names = sorted(found.names)
+    if not names:
+        return
+    rows = set.intersection(*(found.words[name] for name in names))
+    rule = " and ".join(map(word_rule, names))
+    if not rows:
+        rows = set.union(*(found.words[name] for name in names))
+        rule = f"({' or '.join(map(word_rule, names))})"
+    narrowed = found.meeting & rows if found.rule else rows
+    if narrowed:
+        found.meeting = narrowed
+        found.rule = " and ".join(filter(None, [found.rule, rule]))
+    else:
+        found.unmet.append(rule)
+
+
+def _rank(found: Match, table: Table, phrases: list[set[int]]) -> None:
     """Put the records in order by the rarity of the words that they hold, and drop the weak."""
     scores: Counter[int] = Counter()
-    for rows in found.words.values():
+    for rows in [*found.words.values(), *phrases]:
         rarity = round(100 * math.log(1 + table.count / len(rows)))
         scores.update(dict.fromkeys(rows, rarity))
     candidates = sorted(found.meeting or scores)
@@ -314,6 +366,6 @@ def _rank(found: Match, table: Table) -> None:
     # "Compare Ana and Min" is about records that share no word.
     for word, rows in found.words.items():
         is_left_out = word not in held and len(rows) <= FEW
-        if is_left_out and (word in names or not is_named):
+        if is_left_out and (word in names or not (is_named or names)):
             found.rows += sorted(rows, key=lambda row: (-scores[row], row))[:3]
     found.rows = list(dict.fromkeys(found.rows))

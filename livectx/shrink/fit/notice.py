@@ -45,14 +45,15 @@ def _part_of(selection: Selection, table: Table, picks: list[Pick]) -> str:
     if rows and kinds[Kind.START] == len(rows) and table.parent is None:
         return f"the first {part}"
     found = selection.matches[table]
-    matching = found.meeting if found.meeting and not found.words else set(found.rows)
-    shown = len(rows & matching)
+    shown = len(rows.intersection(found.rows))
+    about = "the earlier question" if selection.follows_up else "the question"
     reasons = []
-    if shown:
-        verb = "matches" if len(matching) == 1 else "match"
-        some = f"{shown:,} of the " if shown < len(matching) else ""
-        about = "earlier question" if selection.follows_up else "question"
-        reasons.append(f"{some}{len(matching):,} that {verb} the {about}")
+    if shown == len(found.rows) > 0:
+        reasons.append(f"{shown:,} that {'matches' if shown == 1 else 'match'} {about}")
+    elif shown and found.is_exact:
+        reasons.append(f"{shown:,} of the {len(found.rows):,} that match {about}")
+    elif shown:  # How many records hold some of the words would pass for an answer.
+        reasons.append(f"{shown:,} of those that match {about}")
     extremes = dict.fromkeys(pick.reason for pick in picks if pick.kind is Kind.EXTREME)
     if len(extremes) > 2:
         reasons.append("those with the highest or lowest values")
@@ -68,11 +69,12 @@ def _all_of(table: Table) -> str:
     return f"{table.count:,} {table.layout.value}{place}"
 
 
-def not_found(selection: Selection, text: str) -> str:
+def not_found(selection: Selection, text: str, partial: bool) -> str:
     """A sentence on what the question states that is nowhere in the result."""
     query = selection.query
     terms = selection.unknown
-    if selection.is_sure or selection.plain or query.wants_extreme:
+    has_figure = query.wants_figure and any(map(selection.named, selection.tables))
+    if selection.is_sure or selection.plain or query.wants_extreme or has_figure:
         terms = [term for term in terms if term.is_name]
     terms = [term for term in terms if not re.fullmatch(r"\d\d?", term.text)]
     if terms:
@@ -81,14 +83,12 @@ def not_found(selection: Selection, text: str) -> str:
     words = [f"'{query.typed[term.start : term.end][:60]}'" for term in terms[:_WORDS_NAMED]]
     sentences = []
     if words:
-        sentences.append(f"Nothing in the whole result matches {' or '.join(words)}.")
-    matches = selection.matches.values()
-    if any(found.unmet for found in matches) and not any(
-        found.meeting and not found.unmet for found in matches
-    ):
-        unmet = next(found for found in matches if found.unmet)
-        rule = " and ".join(filter(None, [unmet.rule, *map(str, unmet.unmet)]))
-        sentences.append(f"No record has {rule}.")
+        where = "the records at hand" if partial else "the whole result"
+        sentences.append(f"Nothing in {where} matches {' or '.join(words)}.")
+    stated = [found for found in selection.matches.values() if found.rule or found.unmet]
+    if stated and all(found.unmet for found in stated):
+        subject = "No record at hand" if partial else "No record"
+        sentences.append(f"{subject} has {stated[0].unmet_rule}.")
     return " ".join(sentences)
 
 
@@ -147,7 +147,7 @@ def way_to_records(handle: str, selection: Selection, room: int) -> str:
 def _shape(selection: Selection, table: Table, room: int) -> str:
     columns = [column for column in table.columns if not column.is_inherited]
     columns.sort(key=lambda column: (column.is_link, len(column.route)))
-    first = [condition.column for condition in selection.matches[table].conditions]
+    first = selection.stated(table)
     first = [column for column in first + selection.named(table) if not column.is_inherited]
     fields = []
     for column in dict.fromkeys(first + columns):

@@ -1,5 +1,6 @@
 """What was asked: its words, dates and numbers, and the kind of answer that it wants."""
 
+import datetime
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -36,11 +37,15 @@ _INTENTS = [
 
 @dataclass(frozen=True)
 class Question:
-    """The user's message, a Pull call's arguments, and the user's message before this one."""
+    """The user's message, a Pull call's arguments, and the user's message before this one.
+
+    `today` gives "tomorrow" and "last month" their meaning.
+    """
 
     message: str = ""
     arguments: Mapping[str, object] = field(default_factory=dict)
     earlier: str = ""
+    today: datetime.date | None = None
 
     @property
     def text(self) -> str:
@@ -106,13 +111,13 @@ class NumberMention:
 class Query:
     """A question taken apart. Positions are those of `text`, its folded form."""
 
-    def __init__(self, question: str) -> None:
+    def __init__(self, question: str, today: datetime.date | None) -> None:
         if len(question) > _LONGEST_QUESTION:
             half = _LONGEST_QUESTION // 2
             question = f"{question[:half]}\n{question[-half:]}"
         self.typed = language.normalize(question.strip())
         self.text = self.typed.lower()
-        self.dates = find_dates(self.text) if self.text else []
+        self.dates = find_dates(self.text, today) if self.text else []
         self.numbers = list(self._numbers())
         self.terms = self._terms()
         self._words = set(_WORD.findall(self.text)) | set(language.name_words(self.typed))
@@ -142,10 +147,12 @@ class Query:
         return self.wants_count or self.wants_sum or self.wants_mean or self.wants_extreme
 
     def says(self, wording: re.Pattern[str]) -> bool:
-        """Whether the question has this wording, other than as the end of a name like temp_min."""
-        return any(not self._ends_a_field_name(found) for found in wording.finditer(self.text))
+        """Whether the question has this wording, other than in `temp_min` or "last month"."""
+        return any(not self._is_part_of_more(found) for found in wording.finditer(self.text))
 
-    def _ends_a_field_name(self, found: re.Match[str]) -> bool:
+    def _is_part_of_more(self, found: re.Match[str]) -> bool:
+        if any(date.start <= found.start() < date.end for date in self.dates):
+            return True
         return found[0] in ("min", "max") and not re.search(
             r"(?:\A|\b(?:the|its|and|is|s) )\Z", self.text[: found.start()]
         )

@@ -43,12 +43,12 @@ class Selection:
     def __init__(self, tables: list[Table], question: Question, plain: bool) -> None:
         self.tables = tables
         self.plain = plain
-        self.query = Query(question.text)
+        self.query = Query(question.text, question.today)
         self.matches = self._match(self.query)
         self.unknown = self._unknown_terms(language.fold(question.argument_text))
         self.follows_up = False
         if question.earlier and self._may_follow_up():
-            earlier = Query(question.earlier)
+            earlier = Query(question.earlier, question.today)
             matches = self._match(earlier)
             self.follows_up = any(found.rows for found in matches.values())
             if self.follows_up:
@@ -109,11 +109,14 @@ class Selection:
             named[table] = sorted(columns, key=scores.__getitem__, reverse=True)
         return named
 
+    def stated(self, table: Table) -> list[Column]:
+        """The columns of which the question states a value."""
+        return [condition.column for condition in self.matches[table].conditions]
+
     def named_measures(self, table: Table) -> list[Column]:
         """The numbers that the question names most clearly."""
         measures = [column for column in self.named(table) if column.is_measure]
-        conditions = {condition.column for condition in self.matches[table].conditions}
-        measures = [column for column in measures if column not in conditions] or measures
+        measures = [column for column in measures if column not in self.stated(table)] or measures
         best = self.naming(table, measures[0]) if measures else 0
         return [column for column in measures if self.naming(table, column) == best][:3]
 
@@ -122,6 +125,9 @@ class Selection:
         if not self.query.wants_extreme or table.layout is Layout.PASSAGES:
             return []
         columns = self.named_measures(table)
+        if not columns:
+            named = self.named(table)[:1]
+            columns = [column for column in named if column.is_identifier and column.numbers]
         if self.query.says(language.RECENCY):
             dated = (column for column in self.named(table) + table.columns if column.is_date)
             columns = columns + [column for column in [next(dated, None)] if column]
@@ -129,18 +135,17 @@ class Selection:
 
     def scope(self, table: Table) -> set[int]:
         """The rows that a figure is asked over. Empty for all of them."""
-        found = self.matches[table]
-        rows = found.meeting or set(found.rows if found.is_sure else ())
+        rows = self.matches[table].meeting
         return rows if len(rows) < table.count else set()
 
     def needed(self, table: Table) -> set[Route]:
         """The fields that a shortened record keeps before others."""
-        matched = [condition.column for condition in self.matches[table].conditions]
+        matched = self.stated(table)
         return {column.route for column in table.labels + matched + self.ranked_by(table)}
 
     def only_fields(self, table: Table) -> set[Route]:
         """All that a small model needs of a record, if the question names a field. Else empty."""
-        matched = [condition.column for condition in self.matches[table].conditions]
+        matched = self.stated(table)
         named = [column for column in self.named(table) if column not in matched + table.labels]
         if not self.plain or not named or self.query.wants_link:
             return set()
@@ -166,7 +171,8 @@ class Selection:
     @cached_property
     def _fills(self) -> bool:
         if self.plain:
-            return not self.asked and not self.query.wants_count and not self.lacks_name
+            is_answered = self.has_matches or self.asked or self.query.wants_count
+            return not is_answered and not self.lacks_name
         if self.query.says(language.OVERVIEW):
             return not self.is_sure
         return not self.is_sure and not any(map(self.ranked_by, self.tables))
@@ -183,7 +189,8 @@ class Selection:
     def _matching(self, table: Table) -> Iterator[Pick]:
         found = self.matches[table]
         rows = found.rows
-        is_figure_enough = self.query.wants_figure and found.meeting and not found.words
+        has_other_words = not found.names.issuperset(found.words)
+        is_figure_enough = self.query.wants_figure and found.is_exact and not has_other_words
         if self.plain and is_figure_enough and len(found.meeting) > 1:
             rows = []
         elif self.plain:
@@ -212,13 +219,14 @@ class Selection:
             columns = measures[: 1 if self.plain else _MOST_RANKED_FIELDS]
             count = 1
         scope = self.scope(table)
+        ends = {"highest": self.query.wants_highest, "lowest": self.query.wants_lowest}
         rankings = []
         for column in columns:
             scoped = column.among(scope) if scope else column
-            if self.query.wants_highest:
-                rankings.append(_ranking(table, scoped, count, "highest"))
-            if self.query.wants_lowest:
-                rankings.append(_ranking(table, scoped, count, "lowest"))
+            for end, is_wanted in ends.items():
+                # A rank gets both ends, since the highest rank is the lowest number.
+                if is_wanted or (not self.plain and "rank" in column.words):
+                    rankings.append(_ranking(table, scoped, count if is_wanted else 1, end))
         yield from _in_turn(rankings)
 
 

@@ -105,11 +105,16 @@ class Table:
         is_short = all(len(str(value)) <= 200 for value in sample)
         return is_short and len(set(sample)) * 2 > len(sample)
 
-    def label(self, row: int) -> str:
+    def label(self, row: int, without: str = "") -> str:
+        """Which record this is, leaving out a value that is said already."""
         if self.layout is Layout.PASSAGES:
             return " ".join(self.records[row][:200].split())[:60]
         texts = [column.text_in(row)[:80] for column in self.labels]
-        return ", ".join(filter(None, texts)) or f"number {row + 1:,}"
+        return (
+            ", ".join(text for text in texts if text and text != without)
+            or without
+            or f"number {row + 1:,}"
+        )
 
     def add_cells(self, cells: Cells, name: str = "") -> None:
         """Add a column for each field in these cells, and a child for each long nested list."""
