@@ -1,4 +1,4 @@
-"""From a masked response to the text that the model gets: read, fail_if, process, compact, fit."""
+"""From a masked response to the text that the model gets: read, fail_if, pick, process, fit."""
 
 import asyncio
 import re
@@ -7,6 +7,7 @@ from typing import Any
 from livectx import units
 from livectx.background import QUICK_BYTES, offloaded
 from livectx.call.javascript import Engine
+from livectx.call.picks import apply_picks
 from livectx.call.read import NO_DATA, Data, read
 from livectx.call.read_check import check_fields
 from livectx.call.state import CallState
@@ -54,13 +55,13 @@ async def finish(call: CallState, response: Response, engine: Engine) -> None:
         counting = asyncio.get_running_loop().run_in_executor(None, count_tokens, response.text)
     try:
         data = await offloaded(size, read, response, call.context.read_as)
-        processed = await _process(call, response, data, engine)
+        processed, cuts = await _process(call, response, data, engine)
     finally:
         raw_tokens = await counting if counting else count_tokens(response.text)
         call.update(raw_tokens=raw_tokens, console=list(map(call.mask, call.console)))
     known_tokens = raw_tokens if processed.text == response.text else None
     fitted = await offloaded(len(processed.text), _fit, call, processed, known_tokens)
-    deliver(call, fitted, (*response.caveats, *data.caveats))
+    deliver(call, fitted, (*response.caveats, *data.caveats, *cuts))
     call.update(processed=processed)
     call.only_minified = data.minified and fitted.text is data.text
 
@@ -80,12 +81,19 @@ def deliver(call: CallState, fitted: Fitted, caveats: tuple[str, ...]) -> None:
     )
 
 
-async def _process(call: CallState, response: Response, data: Data, engine: Engine) -> Processed:
+async def _process(
+    call: CallState, response: Response, data: Data, engine: Engine
+) -> tuple[Processed, tuple[str, ...]]:
+    """The whole result, and the caveats on the rows that `most_items` left out."""
     context = call.context
     visible = scope(response, call.values)
     if not response.pages:  # else each page has been checked
         await check_fail_if(context, visible, data if response.text else NO_DATA, engine)
-    if not response.text or response.text.isspace():
+    is_empty = not response.text or response.text.isspace()
+    cuts: tuple[str, ...] = ()
+    if any(context.all_picks) and not is_empty:
+        data, cuts = await offloaded(len(data.text), apply_picks, context, data)
+    if is_empty:
         text = f"The API answered with success (HTTP {response.status}) and no content."
     elif context.has_function:
         check_fields(context.process, data)
@@ -98,14 +106,15 @@ async def _process(call: CallState, response: Response, data: Data, engine: Engi
         is_json = jsontext.starts_as_json(text)
     else:
         is_json = await offloaded(len(text), jsontext.is_json, text)
-    return Processed(
+    processed = Processed(
         text,
         is_json,
         context.max_tokens,
         compact=context.compact,
-        partial=response.more,
+        partial=response.more or bool(cuts),
         note=_paging_note(response),
     )
+    return processed, cuts
 
 
 def _fit(call: CallState, processed: Processed, tokens: int | None) -> Fitted:

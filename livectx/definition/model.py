@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from livectx.shrink.picker_code import Picks, read_picker_code
+
 DEFAULT_PROMPT = "Live data follows. Use it where it helps to answer."
 DEFAULT_PROCESS = "return JSON.stringify(data)"
 
@@ -77,6 +79,8 @@ class Context(Table, frozen=True):
     charset: str = ""
     read_as: Format = "auto"
     fail_if: str = ""
+    picks: list[str] = []
+    most_items: Count = 0
     compact: bool = False
     max_tokens: Count = 20_000
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 20
@@ -106,14 +110,22 @@ class Context(Table, frozen=True):
 
     @property
     def has_function(self) -> bool:
-        """Whether `process` is anything but the default, and so needs the JavaScript engine."""
-        return self.process.strip().rstrip(";") not in ("", DEFAULT_PROCESS)
+        """Whether `process` needs the JavaScript engine: it is neither the default nor picks."""
+        is_default = self.process.strip().rstrip(";") in ("", DEFAULT_PROCESS)
+        return not is_default and read_picker_code(self.process) is None
+
+    @property
+    def all_picks(self) -> Picks:
+        """`picks` and `most_items`, or those of a function that version 0.1's picker wrote."""
+        written = read_picker_code(self.process) or Picks()
+        return Picks(tuple(self.picks) or written.fields, self.most_items or written.most_items)
 
     @property
     def fingerprint(self) -> int:
         """A digest of the keys that decide how large a result is."""
         keys = (self.url, self.body, self.pages, self.read_as, self.process, self.compact)
-        return zlib.crc32(repr((keys, self.max_tokens)).encode())
+        picks = (self.picks, self.most_items) if self.picks or self.most_items else ()
+        return zlib.crc32(repr((keys, self.max_tokens, *picks)).encode())
 
     def header(self, name: str) -> str:
         """The template of a header, in any letter case; empty if there is none."""

@@ -16,6 +16,7 @@ from livectx.definition.template import Slot, parse
 from livectx.definition.values import as_text, convert
 from livectx.definition.variables import all_inputs
 from livectx.errors import ArgumentError, DefinitionError
+from livectx.shrink.paths import parse_path
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -55,6 +56,7 @@ def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
     )
     _check_names(context)
     _check_templates(context)
+    _check_picks(context.picks)
     address.check(context.url, context.variables)
     if context.charset:
         _check_charset(context.charset)
@@ -178,6 +180,15 @@ def _holds_variable(text: str, path: KeyPath) -> bool:
         return any(isinstance(hole, Slot) for hole in parse(text).holes)
     except DefinitionError as error:
         raise DefinitionError(str(error), path) from None
+
+
+def _check_picks(picks: list[str]) -> None:
+    try:
+        for text in picks:
+            parse_path(text)
+    except ValueError as error:
+        advice = 'Write it as in items[].name, rates.* or rows[]["a.b"].'
+        raise key_error(("picks",), f"{error}. {advice}") from None
 
 
 def _check_charset(charset: str) -> None:

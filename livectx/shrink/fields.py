@@ -58,7 +58,7 @@ def field_weights(shape: Shape, tokens: int) -> list[FieldWeight]:
     return [
         FieldWeight(
             leaf.path,
-            label(leaf.path) or "(everything)",
+            label(leaf.path) or "[]",
             round(tokens * leaf.tokens / total),
             leaf.tokens / total,
             leaf.sample,
