@@ -77,8 +77,9 @@ def _recurring_values(store: Store, context: Context) -> list[float]:
         return [1]
     with store.db.read() as connection:
         counts = Counter(values for (values,) in connection.execute(_LATEST_VALUES, (context.id,)))
-    if is_computed or any(item.required for item in variables):
-        del counts["{}"]  # erased by Purge
+    always_has_values = is_computed or any(item.required for item in variables)
+    if always_has_values or not store.settings.get().store_bodies:
+        del counts["{}"]  # they were erased, or never stored
     is_typed_once = context.mode == "push" and not is_computed and len(counts) <= 1
     if is_typed_once:
         return [1]

@@ -2,14 +2,18 @@
 
 import json
 import re
+import shutil
 import time
 
 import pytest
 
+from livectx import Workspace
 from livectx.costs import tables
 from livectx.costs.assumptions import DAYS, Assumptions
+from livectx.costs.bill import PARTS
 from livectx.engine import Overhead
 from livectx.store.settings import ModelChoice
+from tests.browser import ROOT
 from tests.model_server import ModelServer, chunk, ending, tool_call
 
 QUESTIONS = ["Hello there.", "Find tea.", "And what are the rates?", "Find coffee."]
@@ -60,7 +64,7 @@ def model(ws, api):
 def converse(ws, *names):
     chat = ws.chat.new(ws.chat.setup(names))
     for question in QUESTIONS:
-        run = ws.chat.send(chat, question, audience="nobody")
+        run = ws.chat.send(chat, question, audience="nobody", allow_hosted=True)
         while not run.done:
             time.sleep(0.005)
         assert not run.replies[-1].error
@@ -80,6 +84,24 @@ def test_forecasting_the_logged_traffic_gives_the_logged_cost(ws, model, count_i
     converse(ws, "Rates", "Search")
     converse(ws, "Search")
     assert_the_bill_matches_the_log(ws, 12)
+
+
+def test_results_that_are_cut_or_fail_are_billed_as_they_were_sent(ws, model, api):
+    ws.update("Rates", max_tokens=150)
+    ws.update("Search", fail_if="data.items.length % 20 == 0")
+    for _ in range(2):
+        converse(ws, "Rates", "Search")
+    assert ws.costs.report().totals.truncated
+    assert ws.costs.report().totals.failed
+    assert_the_bill_matches_the_log(ws, 8)
+
+
+def test_the_chats_of_format_1_are_billed(tmp_path):
+    with Workspace(shutil.copytree(ROOT / "tests" / "stored" / "1", tmp_path / "old")) as ws:
+        bill = ws.costs.bill(Assumptions(messages_per_day=1))
+        model_cost = bill.total().known - bill.total("API fees").known
+        assert bill.traffic.messages == 1
+        assert model_cost / DAYS == pytest.approx(ws.costs.report().totals.model_cost, rel=0.1)
 
 
 def test_a_discount_for_cached_prompts_is_in_the_bill(ws, model):
@@ -123,7 +145,7 @@ def test_each_line_can_be_checked_from_its_own_figures(ws, model):
     ws.settings.update(currency="KRW", currency_rate=1385.5)
     converse(ws, "Rates", "Search", "Idle")
     rows = tables.lines(ws.costs.bill(), ws.costs.money)
-    assert {"Data", "Tool schemas", "Questions", "API fees"} <= {row["Part"] for row in rows}
+    assert {row["Part"] for row in rows} == set(PARTS)
     for row in rows:
         size, times, messages, price, cost = (
             float(row[column].split()[0].replace(",", ""))
