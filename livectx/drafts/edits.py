@@ -18,7 +18,10 @@ class Edits(Struct, frozen=True):
     """The fields of the saved definition."""
     revision: str = ""
     """Of the saved definition. Empty for a context that was never saved."""
+    pasted_in_file: dict[str, str] = {}
+    """The keys that the saved file holds as text, by the name that stands for each."""
     pasted: dict[str, str] = {}
+    """The same, of keys that came with an import or were typed into the draft."""
     conflicts: list[str] = []
     """The paths that were also changed elsewhere."""
 
@@ -30,13 +33,11 @@ class Edits(Struct, frozen=True):
         """The same edits, made to a newer version of the definition."""
         if saved.revision == self.revision:
             return self
-        theirs = Form.of(saved)
-        fields, conflicts = merge(self.base, self.form.fields, theirs.fields)
+        fields, conflicts = merge(self.base, self.form.fields, Form.of(saved).fields)
         form = replace(self.form, fields=fields)
         form.find_slots()
         conflicts = list(dict.fromkeys([*self.conflicts, *conflicts]))
-        pasted = self.pasted | saved.pasted
-        edits = Edits(self.id, form, theirs.fields, saved.revision, pasted, conflicts)
+        edits = replace(unedited(saved), pasted=self.pasted, conflicts=conflicts)
         return edits.with_form(form)
 
     def with_form(self, form: Form) -> "Edits":
@@ -45,8 +46,20 @@ class Edits(Struct, frozen=True):
         conflicts = [path for path in self.conflicts if form.get(path) != saved.get(path)]
         return replace(self, form=form, conflicts=conflicts)
 
+    def with_context(self, context: Context) -> "Edits":
+        """With every key taken from `context`, and the keys that were pasted into it."""
+        form = replace(Form.of(context), set_aside=self.form.set_aside)
+        pasted = dict(context.pasted.items() - self.pasted_in_file.items())
+        return replace(self.with_form(form), pasted=pasted)
+
+    def discarded(self) -> "Edits":
+        form = Form(deepcopy(self.base))
+        form.find_slots()
+        return replace(self.with_form(form), pasted={})
+
     def context(self, *, named: bool = False) -> Context:
-        identity = Context("", "", id=self.id, revision=self.revision, pasted=self.pasted)
+        pasted = self.pasted_in_file | self.pasted
+        identity = Context("", "", id=self.id, revision=self.revision, pasted=pasted)
         return self.form.context(identity, named=named)
 
 

@@ -26,13 +26,20 @@ def request_keys(context: Context) -> dict[str, Any]:
         for key in variable.keys() - _NOT_SENT_OF_A_VARIABLE:
             keys[f"{name}.{key}"] = variable[key]
     if context.pages:
-        keys["read_as"] = context.read_as
+        keys |= {"read_as": context.read_as, "fail_if": context.fail_if}  # applied to each page
     return keys | {"pasted": context.pasted}
 
 
 def has_body(result: Result) -> bool:
     """Whether the API answered with success, whatever then became of the answer."""
     return result.response is not None and 200 <= result.response.status < 300
+
+
+def is_whole(context: Context, result: Result) -> bool:
+    """Whether there is a response to process: where paging failed, there is only one page."""
+    if not (result.response and has_body(result)):
+        return False
+    return result.ok or bool(result.response.pages) or not context.pages
 
 
 def processes_alike(one: Context, other: Context) -> bool:

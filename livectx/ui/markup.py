@@ -17,6 +17,9 @@ STYLE = """<style>
 [class*="st-key-row"] button > div { justify-content: flex-start; text-align: left; }
 [class*="st-key-row"] button p span { font-size: 0.8em !important; }
 [class*="st-key-row"] button[kind="primary"] { background: #0f766e; border-color: #0f766e; }
+[data-testid="stButtonGroup"] button:is([aria-checked="true"], [aria-pressed="true"]) {
+  color: light-dark(#0b5f58, #4fd1c2);
+}
 [data-testid="stMainBlockContainer"]:has(.st-key-contexts-page) {
   padding-inline: 1.75rem; padding-bottom: 0; max-width: 1700px;
 }

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from livectx import Workspace
+from livectx.definition import secret_names
 from livectx.errors import ConflictError, DefinitionError, NotFoundError
 from tests.servers import Reply
 
@@ -193,3 +194,23 @@ def test_an_import_into_a_new_workspace_brings_no_samples(cli, home, tmp_path):
     with Workspace(home) as ws:
         assert [context.name for context in ws.contexts()] == ["Mine"]
         assert not ws.is_sample(ws.get("Mine"))
+
+
+def test_a_key_that_left_the_file_is_not_sent_in_place_of_its_successor(ws, api, run_test):
+    file = ws.path / "contexts" / "a.toml"
+    file.write_text(f'name = "a"\nurl = "{api.url}"\nheaders.X-API-Key = "{KEY}"\n')
+    draft = ws.drafts.open("a")
+    draft.set("notes", "mine")
+    (name,) = secret_names(ws.update("a", prompt="Saving moves the key."))
+    ws.secrets.set(name, "fake-key-5678", ws.get("a"))
+    run_test(ws.drafts.open("a"))
+    draft.save()
+    assert api.seen[0].headers["X-API-Key"] == "fake-key-5678"
+    assert files_holding(ws, KEY) == []
+
+
+def test_failed_paging_does_not_turn_green_with_the_next_edit(draft, run_test):
+    draft.set("pages", {"items": "data.rows", "next": "data.next"})
+    assert not run_test(draft).ok
+    draft.set("process", "return data.items")
+    assert not draft.result().ok

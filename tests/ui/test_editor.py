@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from livectx.definition import loads
-from tests.browser import choose, click, fill, settle, toggle, visit
+from tests.browser import choose, click, fill, new_page, settle, toggle, visit
 
 
 @pytest.fixture
@@ -246,3 +246,27 @@ def test_what_matters_most_is_in_view(site, page):
         assert place["y"] + place["height"] < footer["y"]
     status = page.get_by_text("HTTP 200").bounding_box()
     assert status["x"] > place["x"] + place["width"]
+
+
+CUT_LABELS = """() => [...document.querySelectorAll(".st-key-contexts-page :is(label, button) *")]
+  .filter((label) => label.clientWidth > 1 && label.scrollWidth > label.clientWidth + 1)
+  .map((label) => label.textContent)"""
+CONTRAST = """(badge) => {
+  const luminance = (colour) => {
+    const [r, g, b] = colour.match(/[\\d.]+/g).map((part) => (part / 255) ** 2.2);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const {color, opacity} = getComputedStyle(badge);
+  const {backgroundColor} = getComputedStyle(badge.closest("button"));
+  return (opacity * luminance(color)) / luminance(backgroundColor);
+}"""
+
+
+def test_labels_can_be_read_in_a_dark_narrow_window(site, browser):
+    page = new_page(browser, width=900, color_scheme="dark")
+    visit(page, f"{site.url}/?context=shop")
+    badge = page.locator(".st-key-row-shop").get_by_text("Push", exact=True)
+    assert badge.evaluate(CONTRAST) > 4.5
+    for name in ("Sign-in", "Format and errors", "Cache, price and caps", "Limits and safety"):
+        section(page, name)
+        assert page.evaluate(CUT_LABELS) == []

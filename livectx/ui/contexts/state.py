@@ -19,16 +19,20 @@ _REFUSAL = "contexts.refusal"
 def opened(contexts: list[Context]) -> Draft | None:
     """The open draft: the one in the address, else the last one worked on. None for Import."""
     drafts = session.drafts()
-    wanted = st.query_params.get("context") or st.session_state.get(_OPEN)
-    if wanted == IMPORT:
-        return None
     latest = drafts.latest()
-    choices = [wanted, latest.id if latest else None, *(context.id for context in contexts[:1])]
+    choices = [
+        st.query_params.get("context"),
+        st.session_state.get(_OPEN),
+        latest.id if latest else None,
+        contexts[0].id if contexts else None,
+    ]
     for draft_id in filter(None, choices):
+        st.session_state[_OPEN] = draft_id
+        if draft_id == IMPORT:
+            return None
         with suppress(NotFoundError):
             draft = drafts.open(draft_id)
             if draft.changed or draft.can_undo or not draft.is_gone:
-                st.session_state[_OPEN] = draft.id
                 return draft
     return drafts.new()
 

@@ -23,6 +23,15 @@ _HEIGHT = 180
 def trial_panel(ws: Workspace, fields: Fields, context: Context | None) -> None:
     """Draw this last: it waits for a test that is under way."""
     draft, wanted = fields.draft, fields.key("test_wanted")
+    # The button comes first, so that nothing that appears can move it from under a click.
+    # It is true for one run only, and typing can end that run early, so it leaves a note.
+    st.button(
+        "Test Connection",
+        icon=":material/bolt:",
+        key=fields.key("test"),
+        on_click=st.session_state.update,
+        args=({wanted: True},),
+    )
     values, message = {}, ""
     with st.container(gap="xsmall"):
         if context:
@@ -32,14 +41,6 @@ def trial_panel(ws: Workspace, fields: Fields, context: Context | None) -> None:
                 st.markdown("**Test values**")
             values = value_inputs(context, fields.key("value"), draft.values, columns=2)
             message = message_input(context, fields.key("value"))
-    # A button is true for one run only, and typing can end that run before it gets here.
-    st.button(
-        "Test Connection",
-        icon=":material/bolt:",
-        key=fields.key("test"),
-        on_click=st.session_state.update,
-        args=({wanted: True},),
-    )
     with st.container(gap="xsmall"), show_errors():
         if st.session_state.pop(wanted, False):
             state.attempt(lambda: draft.start_test(values, message))
@@ -100,7 +101,7 @@ def _check_paging(fields: Fields, result: Result) -> None:
 
 
 def _missing_secrets(ws: Workspace, fields: Fields, context: Context) -> None:
-    """An input stays once it is filled: the button below must not move away under a click."""
+    """An input stays once it is filled, so that a wrong key can be replaced."""
     for name in secret_names(context):
         key = fields.key(f"secret.{name}")
         is_set = name in context.pasted or bool(ws.secrets.get(name))
