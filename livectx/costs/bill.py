@@ -86,8 +86,7 @@ class Bill:
         self._contexts = [c for c in in_use if c.id in basis.contexts or not basis.contexts]
         self.traffic = Traffic(self._chats, in_use, assumed)
         billed = self._chats.by_model if assumed.use_chats else {}
-        self.model_prices = prices_of(Models(store), billed)
-        self.prices = self.model_prices.unless(assumed)
+        self.prices = prices_of(Models(store), billed).overridden(assumed)
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -127,7 +126,7 @@ class Bill:
         if assumed.input_price is not None and assumed.output_price is not None:
             return traffic
         billed = ", at the mean input price that those paid" if self.prices.as_billed else ""
-        return f"{traffic} Model: {self.prices.model or 'none chosen'}{billed}."
+        return f"{traffic} Model: {self.prices.label or 'none chosen'}{billed}."
 
     @cached_property
     def notes(self) -> list[str]:
@@ -140,10 +139,16 @@ class Bill:
             for line in self.lines
             if line.part == FEES and is_over_cap(by_name[line.context], line.amount or 0)
         ]
+        other_models = [
+            model_id
+            for model_id, totals in self._chats.by_model.items()
+            if totals.model_cost and model_id != self.prices.model_id
+        ]
         lists = {
             "Not in the bill, as no logged message had them on": unused,
             "Of unknown size until their next successful call": unsized,
             "Over a cap, which would refuse some of the calls billed here": capped,
+            "The logged chats paid for another model": other_models,
         }
         notes = [f"{reason}: {_some(names)}." for reason, names in lists.items() if names]
         if self.prices.input is None or self.prices.output is None:

@@ -14,13 +14,14 @@ _TOKENS = 1000
 class Prices(NamedTuple):
     """USD per token; None if unknown."""
 
-    model: str
+    model_id: str
+    label: str
     input: float | None
     output: float | None
     as_billed: bool = False
     """`input` is the mean that the logged chats paid, so it holds discounts for cached prompts."""
 
-    def unless(self, assumed: Assumptions) -> "Prices":
+    def overridden(self, assumed: Assumptions) -> "Prices":
         """With the prices that `assumed` names in place of these."""
         prices = self
         if assumed.input_price is not None:
@@ -35,9 +36,10 @@ def prices_of(models: Models, logged: Mapping[str, Totals]) -> Prices:
     try:
         model = models.get()
     except UsageError:
-        return Prices("", None, None)
+        return Prices("", "", None, None)
     usage = model.estimate(_TOKENS, _TOKENS)
     listed = Prices(
+        model.id,
         model.label,
         None if usage.input_cost is None else usage.input_cost / _TOKENS,
         None if usage.output_cost is None else usage.output_cost / _TOKENS,

@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,14 @@ COUNTS = (
     "unpriced_tokens",
 )
 _PERCENTILES = {"p50": 50, "p95": 95}
+
+
+class Trends(NamedTuple):
+    """A row for each step of the period."""
+
+    calls: pd.DataFrame
+    cost: pd.DataFrame
+    """API and known model cost together."""
 
 
 class Report:
@@ -108,15 +116,28 @@ class Report:
 
         return sorted(self.contexts, key=weight, reverse=True)[:count]
 
-    def calls_over_time(self, contexts: list[str]) -> pd.DataFrame:
-        """A row for each step; a column for each of these contexts, and one for all others."""
-        series = {context: self.name(context) for context in contexts}
-        return self._over_time([self._calls], "entries", series)
-
-    def cost_over_time(self, contexts: list[str]) -> pd.DataFrame:
-        """API and known model cost together, with one more column for the conversation."""
-        series = {context: self.name(context) for context in contexts} | {REST: CONVERSATION}
-        return self._over_time([self._calls, self._usage], "cost", series)
+    def over_time(self, contexts: list[str]) -> Trends:
+        """A column for each of these contexts, one for the conversation and one for all others."""
+        names = {context: self.name(context) for context in contexts} | {REST: CONVERSATION}
+        allowed = self.filter.contexts or names
+        named = replace(self.filter, contexts=tuple(id_ for id_ in names if id_ in allowed))
+        edges, labels = self.steps.edges, self.steps.labels
+        place = {context: column for column, context in enumerate(names)}
+        sums = np.zeros((len(labels), len(names) + 1, 2))  # by step, column and figure
+        for rollup, calls in ((self._calls, "total(entries)"), (self._usage, "0")):
+            figures = {"calls": calls, "cost": "total(cost)"}
+            for row in rollup.sums(figures, self.filter, edges, ["step"]):
+                sums[row["step"], -1] += row["calls"], row["cost"]
+            if named.contexts:
+                for row in rollup.sums(figures, named, edges, ["context_id", "step"]):
+                    sums[row["step"], place[row["context_id"]]] += row["calls"], row["cost"]
+        sums[:, -1] -= sums[:, :-1].sum(axis=1)  # the whole, less the named ones
+        sums = sums.round(9).clip(min=0)
+        columns = [*names.values(), OTHER]
+        return Trends(
+            calls=pd.DataFrame(sums[..., 0], labels, columns),
+            cost=pd.DataFrame(sums[..., 1], labels, columns),
+        )
 
     def latency_over_time(self) -> pd.DataFrame:
         """`p50` and `p95` in milliseconds for each step, of the calls that sent a request."""
@@ -162,24 +183,6 @@ class Report:
         is_share = sums["input_tokens"] and (self.filter.contexts or self.filter.modes)
         estimated = bool(sums.pop("estimated", 0) or is_share)
         return Totals(**sums, estimated=estimated)
-
-    def _over_time(
-        self, rollups: list[Rollup], measure: str, names: dict[str, str]
-    ) -> pd.DataFrame:
-        figures = {"value": f"total({measure})"}
-        edges, labels = self.steps.edges, self.steps.labels
-        columns = {name: [0.0] * len(labels) for name in (*names.values(), OTHER)}
-        allowed = self.filter.contexts or names
-        named = replace(self.filter, contexts=tuple(id_ for id_ in names if id_ in allowed))
-        for rollup in rollups:
-            for row in rollup.sums(figures, self.filter, edges, ["step"]):
-                columns[OTHER][row["step"]] += row["value"]
-            if not named.contexts:
-                continue
-            for row in rollup.sums(figures, named, edges, ["context_id", "step"]):
-                columns[names[row["context_id"]]][row["step"]] += row["value"]
-                columns[OTHER][row["step"]] -= row["value"]
-        return pd.DataFrame(columns, labels).round(9).clip(lower=0)
 
     @cached_property
     def _durations(self) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def bill_json(bill: Bill, money: Money) -> Row:
         "rate": money.rate,
         "total": money.convert(total.known),
         "complete": total.complete,
-        "model": bill.prices.model,
+        "model": bill.prices.model_id,
         "measured_messages": bill.traffic.messages,
         "assumptions": asdict(bill.assumed),
         "notes": bill.notes,

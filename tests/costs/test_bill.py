@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -96,8 +98,11 @@ def test_results_that_are_cut_or_fail_are_billed_as_they_were_sent(ws, model, ap
     assert_the_bill_matches_the_log(ws, 8)
 
 
-def test_the_chats_of_format_1_are_billed(tmp_path):
-    with Workspace(shutil.copytree(ROOT / "tests" / "stored" / "1", tmp_path / "old")) as ws:
+def test_the_chats_of_format_1_are_billed(home):
+    shutil.copytree(ROOT / "tests" / "stored" / "1", home)
+    with closing(sqlite3.connect(home / "livectx.db")) as db:
+        db.executescript((home / "livectx.sql").read_text("utf-8"))
+    with Workspace(home) as ws:
         bill = ws.costs.bill(Assumptions(messages_per_day=1))
         model_cost = bill.total().known - bill.total("API fees").known
         assert bill.traffic.messages == 1
@@ -139,6 +144,14 @@ def test_the_bill_follows_the_workspace_as_it_is_now(ws, model):
     assert after.traffic.requests == 1
     assert after.total("API fees").known == pytest.approx(60)
     assert after.total("Data").known == pytest.approx(30_000 * 3e-6, rel=0.05)
+
+
+def test_the_bill_says_when_the_chats_used_another_model(ws, model):
+    converse(ws, "Rates", "Search", "Idle")
+    ws.settings.update(model=ModelChoice())
+    bill = ws.costs.bill()
+    assert bill.total("Answers").known == 0
+    assert bill.notes == ["The logged chats paid for another model: compatible:house."]
 
 
 def test_each_line_can_be_checked_from_its_own_figures(ws, model):

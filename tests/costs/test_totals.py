@@ -188,7 +188,7 @@ def check(ws, chosen):
         assert [row["p50_ms"], row["p95_ms"]] == pytest.approx(expected, nan_ok=True)
 
     leaders = report.leaders(2)
-    calls, cost = report.calls_over_time(leaders), report.cost_over_time(leaders)
+    calls, cost = report.over_time(leaders)
     assert calls.index.is_unique
     assert calls.to_numpy().sum() == report.totals.calls
     assert [calls[report.name(context)].sum() for context in leaders] == [
@@ -325,9 +325,9 @@ def test_no_two_contexts_share_a_name(ws, api):
     for name in ("Twin", "Other contexts"):
         ws.call(ws.add(name=name, url=api.url))
     report = ws.costs.report()
-    calls = report.calls_over_time(report.leaders(6))
+    calls = report.over_time(report.leaders(6)).calls
     assert calls.columns.is_unique
-    assert calls.sum().tolist() == [1, 1, 1, 1, 1, 0]
+    assert calls.sum().tolist() == [1, 1, 1, 1, 1, 0, 0]
 
 
 def test_threads_and_processes_that_race_to_add_up_agree(ws, home):

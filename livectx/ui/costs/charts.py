@@ -24,18 +24,20 @@ _STEP = {
 
 
 def show_trends(report: Report, money: units.Money) -> None:
-    leaders, unit, totals = report.leaders(len(_COLOURS)), report.steps.unit, report.totals
+    unit, totals = report.steps.unit, report.totals
+    leaders = report.leaders(len(_COLOURS))
+    trends = report.over_time(leaders)
     colours = dict(zip(map(report.name, leaders), _COLOURS, strict=False)) | _GREYS
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(f"**Calls by {unit}**")
-        calls = _stack(report.calls_over_time(leaders), colours, "{:,.0f}".format)
+        calls = _stack(trends.calls, colours, "{:,.0f}".format)
         _bars(calls, "Calls", {"format": ",d", "tickMinStep": 1})
         drawn = set(calls["context"])
     with right:
         st.markdown(f"**Cost by {unit}**, in {money.currency}")
         if totals.api_cost or totals.model_cost:
-            cost = _stack(report.cost_over_time(leaders), colours, money, money.rate)
+            cost = _stack(trends.cost, colours, money, money.rate)
             axis = {"format": "$,~r" if money.currency == "USD" else ",~r"}
             _bars(cost, "API and model cost", axis)
             drawn |= set(cost["context"])

@@ -111,7 +111,7 @@ def _model_cost(now: Totals, before: Totals, money: Money) -> _Figure:
 
 
 def _count(number: int) -> str:
-    for unit, scale in (("B", 1e9), ("M", 1e6)):
+    for unit, scale in ((" bn", 1e9), ("M", 1e6)):
         if abs(number) >= max(scale, 1e7):
             return f"{number / scale:,.1f}{unit}"
     return f"{number:,}"
