@@ -25,7 +25,7 @@ from livectx.store.log import log_id
 from livectx.store.records import Caller
 
 if TYPE_CHECKING:
-    from livectx.chat.service import Chat
+    from livectx.chat import Chat
     from livectx.costs.service import Costs
     from livectx.drafts import Drafts
     from livectx.exchange.service import Exchange
@@ -333,7 +333,7 @@ class Workspace:
 
     @cached_property
     def chat(self) -> "Chat":
-        from livectx.chat.service import Chat
+        from livectx.chat import Chat
 
         return Chat(self.store, self.pipeline)
 

@@ -63,7 +63,7 @@ def warm_up() -> None:
 
     def load() -> None:
         load_vocabulary()
-        for module in ("httpcore", "pandas", "pyarrow", "livectx.chat.service"):
+        for module in ("httpcore", "pandas", "pyarrow", "livectx.chat"):
             import_module(module)
 
     timer = threading.Timer(0.5, load)
