@@ -40,6 +40,8 @@ class Recorder:
                 self._take(event)
         finally:
             await asyncio.wait([saving])
+            if saving.cancelled():  # the process is ending
+                self._write(self._reply, self._unsaved_requests)
 
     def _take(self, event: Event) -> None:
         self._reply = apply(self._reply, event)

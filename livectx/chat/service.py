@@ -221,6 +221,7 @@ class Chat:
                 options=options,
                 today=today or date.today(),
                 window=self._windows.get(lane.model.choice),
+                among=self._store.contexts.all(),
             )
             if sum(past.turn < reply.turn for past in history) < reply.turn - 1:
                 reply = replace(reply, notices=[wording.OWN_HISTORY])

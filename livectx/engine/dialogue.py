@@ -122,10 +122,10 @@ class _Dialogue:
         can_query = connection.calls_tools and not model.plain_results and room >= _ROOM_FOR_QUERIES
         earlier = [call for reply in turn.history for call in reply.calls]
         earlier = [call for call in earlier if call.context_id in sources]
-        pulled = tools([context for context in turn.contexts if context.mode == "pull"])
+        pulled = [context for context in turn.contexts if context.mode == "pull"]
         self._calls = Calls(path, _call_options(turn, can_query), permissions, emit)
         self._results = Results(path, self._calls, earlier, model.plain_results)
-        self._toolbox = Toolbox(pulled, turn, self._calls, self._results, emit)
+        self._toolbox = Toolbox(tools(pulled, turn.among), turn, self._calls, self._results, emit)
         self._prompt = Prompt(turn, self._toolbox, self._results, room, model.result_tokens)
         self._requests = Requests(connection, emit)
 

@@ -31,6 +31,8 @@ class Turn:
     today: date = field(default_factory=date.today)
     window: int | None = None
     """The model's window, if an earlier turn has learned it."""
+    among: Sequence[Context] = ()
+    """The workspace's contexts, so that a tool's name is the same whichever of them are on."""
 
     def values_for(self, context: Context) -> dict[str, Any]:
         return typed_values(context, self.values.get(context.name, {}))

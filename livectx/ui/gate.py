@@ -76,21 +76,15 @@ def require_password() -> None:
         return
     # A host's cookies go to all of its ports.
     cookie = f"livectx_sign_in_{st.get_option('server.port')}"
-    if "sign_in" in st.session_state:
-        set_cookie(cookie, st.session_state.sign_in, _SIGN_IN_SECONDS)
-        return
     token = str(st.context.cookies.get(cookie))
     if _sign_ins.get(token, 0) > time.time():
-        st.session_state.sign_in = token
-        st.rerun()
-    _sign_in_form(password)
-    st.stop()
-
-
-def set_cookie(name: str, token: str, seconds: int) -> None:
-    cookie = f"{name}={token}; path=/; max-age={seconds}; SameSite=Strict"
+        st.session_state.setdefault("sign_in", token)
+    if "sign_in" not in st.session_state:
+        _sign_in_form(password)
+        st.stop()
+    setting = f"{cookie}={st.session_state.sign_in}; path=/; SameSite=Strict"
     secure = 'location.protocol === "https:" ? "; Secure" : ""'
-    run_script(name, f'document.cookie = "{cookie}" + ({secure})')
+    run_script("sign-in", f'document.cookie = "{setting}" + ({secure})')
 
 
 def _sign_in_form(password: str) -> None:

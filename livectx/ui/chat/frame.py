@@ -13,6 +13,7 @@ from livectx.ui.chat.state import INPUT, View
 from livectx.ui.secret_questions import origin_question
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
+from livectx.ui.widgets import current
 
 
 def title(view: View) -> None:
@@ -52,7 +53,7 @@ def composer(view: View, run: Run | None) -> None:
         _problems(view)
         _switches(view, run)
     # Only a box that places itself makes the page follow the answer as it grows.
-    st.chat_input("Ask a question", key=INPUT, on_submit=lambda: view.send(st.session_state[INPUT]))
+    st.chat_input("Ask a question", key=INPUT, on_submit=lambda: view.send(current(INPUT)))
     with st.bottom:
         _models(view)
 

@@ -1,8 +1,5 @@
 """The conversation that this browser tab has open, and whose it is."""
 
-import hashlib
-import re
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,15 +12,12 @@ from livectx import Workspace
 from livectx.chat import Conversation, Reply, Setup
 from livectx.engine import Audience
 from livectx.errors import LivectxError, NotFoundError, UsageError
-from livectx.ui.gate import set_cookie
-from livectx.ui.session import chat_only, viewer_zone
+from livectx.ui import session
 from livectx.ui.text import plain
 from livectx.ui.widgets import bound
 from livectx.units import Money
 
 INPUT = "chat_input"
-_COOKIE = "livectx_visitor"
-_COOKIE_SECONDS = 30 * 86_400
 
 
 @dataclass
@@ -108,7 +102,7 @@ class View:
 
 def current_view(ws: Workspace) -> View:
     """The conversation that the address names, else the one that was open, else a new one."""
-    visitor = _visitor() if chat_only() else ""
+    visitor = session.visitor() if session.chat_only() else ""
     chat: Conversation | None = st.session_state.get("chat")
     wanted = st.query_params.get("chat")
     if wanted and not (chat and chat.id == wanted):
@@ -117,19 +111,9 @@ def current_view(ws: Workspace) -> View:
         except NotFoundError as error:
             st.toast(plain(str(error)), icon=":material/search_off:")
             del st.query_params["chat"]
-    view = View(ws, chat or ws.chat.new(owner=visitor), visitor, ws.costs.money, viewer_zone())
+    chat = chat or ws.chat.new(owner=visitor)
+    view = View(ws, chat, visitor, ws.costs.money, session.viewer_zone())
     view.catch_up()
     if view.chat.started and wanted != view.chat.id:
         st.query_params["chat"] = view.chat.id
     return view
-
-
-def _visitor() -> str:
-    """Stands for this browser. It is a cookie, and not in the address, which people pass on."""
-    if "visitor" not in st.session_state:
-        kept = str(st.context.cookies.get(_COOKIE))
-        is_ours = re.fullmatch("[0-9a-f]{32}", kept)
-        st.session_state.visitor = kept if is_ours else secrets.token_hex(16)
-    token: str = st.session_state.visitor
-    set_cookie(_COOKIE, token, _COOKIE_SECONDS)
-    return hashlib.sha256(token.encode()).hexdigest()
