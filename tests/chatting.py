@@ -1,4 +1,4 @@
-"""What the chat tests share."""
+"""What the chat tests share. `conftest.py` offers its fixtures to every test."""
 
 import json
 import time
@@ -51,10 +51,12 @@ def embedded_model():
 
 def until(condition):
     deadline = time.monotonic() + 60
-    while not (found := condition()):
+    while True:
+        found = condition()
+        if found:
+            return found
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
-    return found
 
 
 def conversation(ws, *names, **switches):
@@ -65,13 +67,21 @@ def conversation(ws, *names, **switches):
 
 
 def say(ws, chat, question, *decisions, audience="owner", **options):
-    """Sends a question, answers what the run asks with `decisions`, and waits. Returns the last column's reply."""
+    """Sends a question, gives `decisions` to what is asked, and returns the last column's reply."""
     run = ws.chat.send(chat, question, audience=audience, **options)
     for decision in decisions:
-        until(lambda: [ask for ask in run.asks if not ask.decision.done()])[0].decide(decision)
-    until(lambda: run.done or [ask for ask in run.asks if not ask.decision.done()])
+        open_ask(run).decide(decision)
+    until(lambda: run.done or _undecided(run))
     assert run.done, f"unexpected question: {run.asks[0].question}"
     return run.replies[-1]
+
+
+def open_ask(run):
+    return until(lambda: _undecided(run))[0]
+
+
+def _undecided(run):
+    return [ask for ask in run.asks if not ask.decision.done()]
 
 
 def sent(model, number=-1):

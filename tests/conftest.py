@@ -13,6 +13,8 @@ from tests.browser import CHROMIUM, ROOT, Dashboard, chromium, new_page
 from tests.recorded import RECORDED, WITHOUT
 from tests.servers import Server
 
+pytest_plugins = ["tests.chatting"]
+
 needs_recordings = pytest.mark.skipif(not RECORDED.is_dir(), reason=WITHOUT)
 
 settings.register_profile(

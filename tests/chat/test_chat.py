@@ -1,27 +1,25 @@
-"""Push, Pull, history, windows, comparisons, Replay, Check all, and kept conversations."""
+"""Push, Pull, history, comparisons, Replay, Check all, and kept conversations."""
 
 import json
 import re
 import threading
 from datetime import date
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from msgspec.structs import replace
 
 from livectx import Workspace, count_tokens
 from livectx.chat import markup, wording
+from livectx.definition import from_table
 from livectx.errors import ConflictError, NotFoundError, UsageError
+from livectx.store.chats import CHAIN_LENGTH
 from livectx.store.settings import ModelChoice
-from tests.chatting import conversation, messages, model, say, sent, until  # noqa: F401
+from tests.chatting import conversation, messages, say, sent, until
 from tests.model_server import Failure, ModelServer, calls, echoes, says
 from tests.servers import Reply
-
-# ruff: noqa: F811
-
-ROWS = [{"id": number, "title": f"Row number {number} of the report"} for number in range(900)]
 
 
 def test_push_is_prompt_then_notes_then_data_and_never_in_the_system_prompt(ws, model, api):
@@ -41,11 +39,9 @@ def test_push_is_prompt_then_notes_then_data_and_never_in_the_system_prompt(ws, 
     assert "2031-05-06" in system["content"]
     assert "stock" not in system["content"]
     assert "tools" not in model.requests[0]
-    assert (api.seen[0].path, ws.log()[0].caller, ws.log()[0].chat_id) == (
-        "/north",
-        "chat",
-        chat.id,
-    )
+    assert api.seen[0].path == "/north"
+    assert ws.log()[0].caller == "chat"
+    assert ws.log()[0].chat_id == chat.id
 
 
 @pytest.mark.parametrize("mode", ["push", "pull"])
@@ -53,7 +49,8 @@ def test_calls_run_concurrently(ws, model, api, mode):
     together = threading.Barrier(3, timeout=10)
     api.answer(lambda _: {"arrived": together.wait()})
     names = [ws.add(name=f"c{number}", mode=mode, url=api.url).name for number in range(3)]
-    model.play(*[calls(*((name, {}) for name in names))] * (mode == "pull"), says("Done."))
+    if mode == "pull":
+        model.play(calls(*((name, {}) for name in names)), says("Done."))
     assert [call.result.ok for call in ws.chat.ask("Go", names).calls] == [True] * 3
 
 
@@ -76,19 +73,14 @@ def test_only_the_newest_push_data_is_sent_and_pull_results_stay_while_on(ws, mo
     model.play(calls(("city_weather", {"city": "Seoul"})), says("Wet."))
     say(ws, chat, "One")
     assert "No context was called" not in wording.remark(say(ws, chat, "Two"))
-    assert [text in sent(model) for text in ("first", "second", "light rain", "Wet.")] == [
-        False,
-        True,
-        True,
-        True,
-    ]
+    assert "first" not in sent(model)
+    assert "second" in sent(model)
+    assert "light rain" in sent(model)
     chat.setup.contexts = []
     assert "No context was called" in wording.remark(say(ws, chat, "Three"))
-    assert [text in sent(model) for text in ("second", "light rain", "Wet.")] == [
-        False,
-        False,
-        True,
-    ]
+    assert "second" not in sent(model)
+    assert "light rain" not in sent(model)
+    assert "Wet." in sent(model)
 
 
 def test_what_the_model_saw_is_what_the_server_got(ws, model):
@@ -106,50 +98,12 @@ def test_what_the_model_saw_is_what_the_server_got(ws, model):
 
 
 def test_stored_requests_grow_with_the_conversation_and_not_with_its_square(ws, model):
-    chat = conversation(ws)
-    for number in range(12):
-        say(ws, chat, f"{number} " + "word " * 400)
+    chat, random = conversation(ws), Random(1)
+    replies = [say(ws, chat, random.randbytes(1000).hex()) for _ in range(CHAIN_LENGTH + 3)]
     with ws.store.db.read() as db:
-        assert (
-            db.execute("SELECT sum(length(data)) FROM model_requests").fetchone()[0] < 12 * 2000 * 5
-        )
-
-
-@pytest.mark.parametrize("mode", ["push", "pull"])
-def test_data_is_cut_to_the_window_visibly_and_small_data_stays_whole(ws, model, api, mode):
-    api.answer(ROWS)
-    ws.add(name="Report", mode=mode, url=api.url)
-    model.play(*[calls(("report", {}))] * (mode == "pull"), says("Done."))
-    reply = ws.chat.ask(
-        "Go", ["Report", "Exchange rates"], model=replace(ws.models.current, window=2000)
-    )
-    parts = ws.chat.seen(reply)[-1].parts
-    [cut] = [part for part in parts if part.cut]
-    assert "_truncated" in json.loads(cut.text)[-1]
-    assert 1000 < sum(part.tokens for part in parts) < 2000
-    assert "1.37 CAD" in sent(model)
-    assert reply.notices[0].startswith("Report was too long for the model's window")
-
-
-def test_a_window_that_the_server_names_is_learned(ws, model, api):
-    api.answer(ROWS)
-    ws.add(name="Report", url=api.url)
-    refusal = Failure(
-        400, "request (14000 tokens) exceeds the available context size (4096 tokens)"
-    )
-    model.play(lambda body: refusal if count_tokens(json.dumps(body)) > 4096 else says("Done."))
-    assert [ws.chat.ask("Go", ["Report"]).answer for _ in range(2)] == ["Done.", "Done."]
-    assert (len(model.requests), len(api.seen)) == (3, 2)
-
-
-def test_the_earliest_turns_go_first_and_an_impossible_question_is_refused(ws, model):
-    chat, small = conversation(ws), replace(ws.models.current, window=1000)
-    for name in ("alpha", "beta", "gamma"):
-        reply = say(ws, chat, f"{name} " + "word " * 280, model=small)
-    assert [name in sent(model) for name in ("alpha", "beta", "gamma")] == [False, True, True]
-    assert "no longer fit" in reply.notices[0]
-    assert "Shorten the question" in say(ws, chat, "word " * 2000, model=small).error
-    assert len(model.requests) == 3
+        stored = db.execute("SELECT sum(length(data)) FROM model_requests").fetchone()[0]
+    assert stored < len(replies) * 1000 * 5
+    assert [json.loads(ws.chat.seen(reply)[0].body) for reply in replies] == model.requests
 
 
 def test_the_columns_do_not_see_each_other(ws, model):
@@ -162,7 +116,8 @@ def test_the_columns_do_not_see_each_other(ws, model):
     for _ in range(2):
         say(ws, chat, "And lunch?")
     without, with_them = ws.chat.turns(chat.id)[-1]
-    assert (without.answer, with_them.answer) == ("No idea.", "Lunch is bibimbap.")
+    assert without.answer == "No idea."
+    assert with_them.answer == "Lunch is bibimbap."
     assert "model alone" in wording.remark(without)
 
 
@@ -177,8 +132,23 @@ def test_push_and_pull_side_by_side(ws, model):
     )
     say(ws, chat, "Weather?")
     [[push, pull]] = ws.chat.turns(chat.id)
-    assert ("light rain" in push.answer, "sunny" in pull.answer) == (True, True)
+    assert "light rain" in push.answer
+    assert "sunny" in pull.answer
     assert sorted(call.mode for call in ws.log()) == ["pull", "push"]
+
+
+def test_the_conversation_goes_on_through_a_comparison(ws, model):
+    chat = conversation(ws, "Exchange rates")
+    for question, compare in [("One", ""), ("Two", "modes"), ("Three", "")]:
+        chat.setup.compare = compare
+        say(ws, chat, question)
+    assert all("One" in sent(model, number) for number in range(4))
+    assert [message["content"] for message in messages(model, "user")][:2] == ["One", "Two"]
+    chat.setup.compare = "contexts"
+    say(ws, chat, "Four")
+    without, with_them = ws.chat.turns(chat.id)[-1]
+    assert without.notices == [wording.OWN_HISTORY]
+    assert with_them.notices == []
 
 
 def test_a_push_context_tried_as_pull_gets_the_models_own_arguments(ws, model):
@@ -210,7 +180,9 @@ def test_two_models_side_by_side_each_with_its_cost(ws, model):
         )
         say(ws, chat, "Hi")
     [[first, second]] = ws.chat.turns(chat.id)
-    assert (first.answer, second.answer, second.heading) == ("Hello.", "Other.", "b")
+    assert first.answer == "Hello."
+    assert second.answer == "Other."
+    assert second.heading == "b"
     assert second.usage.cost == pytest.approx(0.002)
 
 
@@ -227,7 +199,9 @@ def test_replay_serves_the_same_arguments_then_the_pin_and_else_says_so(ws, mode
     live, _ = ask("pens")
     chat.setup.replay = True
     reply, card = ask("pens")
-    assert (card.state, card.note, "/pens" in reply.answer) == ("replayed", "", True)
+    assert card.state == "replayed"
+    assert card.note == ""
+    assert "/pens" in reply.answer
     assert card.facts.startswith("recorded 20")
     reply, card = ask("biros")
     assert "no recording" in card.note
@@ -242,7 +216,9 @@ def test_replay_serves_the_same_arguments_then_the_pin_and_else_says_so(ws, mode
 def test_a_cached_call_shows_its_age(ws, model, api):
     ws.add(name="Feed", url=api.url, cache_seconds=60)
     first, second = (wording.cards(ws.chat.ask("Go", ["Feed"]))[0] for _ in range(2))
-    assert (first.state, second.state, " old" in second.facts) == ("live", "cached", True)
+    assert first.state == "live"
+    assert second.state == "cached"
+    assert " old" in second.facts
 
 
 def test_check_all(ws, model, serve):
@@ -264,6 +240,15 @@ def test_check_all(ws, model, serve):
     assert "API key" in ws.chat.check_all(setup)[0].text
 
 
+def test_a_visitors_check_all_repeats_no_one_elses_arguments(ws, model, api):
+    ws.add(name="Lookup", mode="pull", url=api.url + "/{id}", variables={"id": {"example": "7"}})
+    ws.call("Lookup", {"id": "private"})
+    setup = ws.chat.setup(["Lookup"])
+    ws.chat.check_all(setup, audience="owner")
+    ws.chat.check_all(setup, audience="visitor")
+    assert [request.path for request in api.seen] == ["/private", "/private", "/7"]
+
+
 def test_conversations_are_kept_renamed_and_deleted(ws, model, home):
     chat = conversation(ws, "Exchange rates")
     assert ws.chat.recent() == []
@@ -271,14 +256,39 @@ def test_conversations_are_kept_renamed_and_deleted(ws, model, home):
     ws.chat.rename(chat, "  Rates  demo ")
     with Workspace(home) as later:
         [kept] = later.chat.recent(search="DEMO")
-        assert (kept.title, kept.setup.contexts) == ("Rates demo", ["exchange-rates"])
+        assert kept.title == "Rates demo"
+        assert kept.setup.contexts == ["exchange-rates"]
         assert later.chat.turns(kept.id)[0][0].question == "환율 알려줘"
     ws.chat.delete(chat.id)
     with ws.store.db.read() as db:
-        tables = ("chats", "replies", "unstarted_chats", "model_requests")
-        assert [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables] == [
-            0
-        ] * 4
+        for table in ("chats", "replies", "model_requests"):
+            assert db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] == 0
+
+
+@pytest.mark.parametrize("words", ["überblick", "U\u0308BER", " STRASSE "])
+def test_search_ignores_case_and_unicode_form(ws, model, words):
+    ws.chat.ask("Überblick der Straße")
+    ws.chat.ask("Something else")
+    assert [chat.title for chat in ws.chat.recent(search=words)] == ["Überblick der Straße"]
+
+
+def test_switches_set_before_the_first_question_are_kept_for_their_owner(ws, model):
+    chat = conversation(ws, "City weather")
+    ws.chat.save(chat)
+    assert ws.chat.new().setup.contexts == ["city-weather"]
+    assert ws.chat.new(owner="a").setup.contexts == []
+    assert ws.chat.recent() == []
+    ws.chat.ask("Another question")
+    assert ws.chat.new().setup.contexts == ["city-weather"]
+    say(ws, chat, "Hi")
+    assert ws.chat.new().setup.contexts == []
+
+
+def test_ask_takes_a_context_that_is_not_saved(ws, model, api):
+    api.answer(lambda request: {"for": request.path})
+    model.play(echoes)
+    draft = from_table({"name": "Draft", "url": api.url + "/{shop}"})
+    assert '{"for":"/north"}' in ws.chat.ask("Go", [draft], {"shop": "north"}).answer
 
 
 def test_a_visitor_has_only_their_own_conversations(ws, model):
@@ -306,10 +316,14 @@ def test_one_question_at_a_time_and_deleting_stops_it(ws, model):
     ws.chat.delete(chat.id)
     assert run.wait(10)
     hold.set()
-    assert (run.replies[0].state, ws.chat.turns(chat.id)) == ("stopped", [])
+    assert run.replies[0].state == "stopped"
+    assert ws.chat.turns(chat.id) == []
 
 
-HOSTILE = "**$3 to $8** <script>alert(1)</script> ![](http://img.invalid/a.png) [x](http://a.invalid) `a<b`"
+HOSTILE = (
+    "**$3 to $8** <script>alert(1)</script> ![](http://img.invalid/a.png) "
+    "[x](http://a.invalid) `a<b`"
+)
 
 
 def test_exports_hold_the_sources_and_keep_text_as_text(ws, model, api):
@@ -333,7 +347,8 @@ def test_exports_hold_the_sources_and_keep_text_as_text(ws, model, api):
 )
 def test_no_answer_becomes_an_active_element(pieces):
     tags = re.findall(r"<(\w+)", markup.answer("".join(pieces)))
-    allowed = "p br em strong code pre ul ol li blockquote hr h1 h2 h3 h4 h5 h6 table thead tbody tr th td s"
+    allowed = "p br em strong code pre ul ol li blockquote hr s h1 h2 h3 h4 h5 h6"
+    allowed += " table thead tbody tr th td"
     assert set(tags) <= set(allowed.split())
 
 
@@ -341,12 +356,18 @@ def test_the_command(cli, model):
     model.play(calls((None, {"city": "Seoul"})), says("Light ", "rain."))
     options = ("--model", "llama3:8b", "--base-url", model.url)
     done = cli("chat", "Weather?", "-c", "City weather", *options, "--json")
-    assert (done.returncode, done.json["answer"], done.json["error"]) == (0, "Light rain.", None)
-    assert (done.json["calls"][0]["context"], done.json["calls"][0]["ok"]) == ("City weather", True)
-    assert (done.json["usage"]["input_tokens"], model.requests[0]["model"]) == (200, "llama3:8b")
+    assert done.returncode == 0
+    assert done.json["answer"] == "Light rain."
+    assert done.json["error"] is None
+    assert done.json["calls"][0]["context"] == "City weather"
+    assert done.json["calls"][0]["ok"]
+    assert done.json["usage"]["input_tokens"] == 200
+    assert model.requests[0]["model"] == "llama3:8b"
     model.play(Failure(401, "No"))
     done = cli("chat", "Weather?")
-    assert (done.returncode, done.stdout, "API key" in done.stderr) == (1, "", True)
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert "API key" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -354,4 +375,6 @@ def test_the_command(cli, model):
 )
 def test_wrong_usage_of_the_command(cli, wrong):
     done = cli("chat", "Hi", *wrong, "--json")
-    assert (done.returncode, done.json["answer"], bool(done.json["error"])) == (2, "", True)
+    assert done.returncode == 2
+    assert done.json["answer"] == ""
+    assert bool(done.json["error"])

@@ -3,10 +3,8 @@
 import pytest
 
 from livectx.store.settings import ModelChoice
-from tests.chatting import conversation, hosted, model, say, sent, until  # noqa: F401
+from tests.chatting import conversation, say, sent, until
 from tests.model_server import ModelServer, calls, echoes, says
-
-# ruff: noqa: F811
 
 SALARY = {"salary": 98765}
 
@@ -20,11 +18,9 @@ def test_consent_is_asked_once_and_again_for_another_host(ws, hosted, serve):
     ws.add(name="Pay", url=first.url)
     chat = conversation(ws, "Pay", "Exchange rates")
     reply = say(ws, chat, "Go", False)
-    assert ("98765" in everything(hosted), "1385.5" in sent(hosted), first.seen) == (
-        False,
-        True,
-        [],
-    )
+    assert "98765" not in everything(hosted)
+    assert "1385.5" in sent(hosted)
+    assert first.seen == []
     assert reply.notices[0].startswith("Left out Pay")
     say(ws, chat, "Go", True)
     ws.update("Pay", name="Salaries")
@@ -66,7 +62,8 @@ def test_local_only_never_goes_to_a_hosted_model(ws, hosted, api, mode):
     hosted.play(calls(("pay", {})), says("Done."))
     assert "local-only" in ws.chat.ask("Go", ["Pay"], allow_hosted=True).error
     assert "local-only" in say(ws, conversation(ws, "Pay"), "Go").notices[0]
-    assert ("Confidential" in everything(hosted), api.seen) == (False, [])
+    assert "Confidential" not in everything(hosted)
+    assert api.seen == []
 
 
 @pytest.mark.parametrize("change", ["none", "deleted", "marked later", "private"])
@@ -85,7 +82,8 @@ def test_nor_does_history_that_holds_it(ws, hosted, api, change):
     if change == "marked later":
         ws.update("Pay", local_only=True)
     reply = say(ws, chat, "Sum up", allow_hosted=change != "private")
-    assert ("98765" in sent(hosted), "Harmless." in sent(hosted)) == (False, True)
+    assert "98765" not in sent(hosted)
+    assert "Harmless." in sent(hosted)
     assert "were not sent" in reply.notices[0]
 
 
@@ -124,11 +122,14 @@ def test_confirm_shows_the_request_and_waits(ws, model, api, approved):
     run = ws.chat.send(conversation(ws, "Order"), "Order", audience="owner")
     [ask] = until(lambda: run.asks)
     assert ask.detail.startswith(f"POST {api.url}")
-    assert ('"3"' in ask.detail, "hunter2" in ask.detail, api.seen) == (True, False, [])
+    assert '"3"' in ask.detail
+    assert "hunter2" not in ask.detail
+    assert api.seen == []
     ask.decide(approved)
     ask.decide(not approved)
     assert run.wait(10)
-    assert (len(api.seen), "declined" in run.replies[0].answer) == (approved, not approved)
+    assert len(api.seen) == approved
+    assert ("declined" in run.replies[0].answer) == (not approved)
 
 
 def test_comparing_modes_does_not_get_round_approval_and_stop_ends_the_wait(ws, model, api):
@@ -137,7 +138,8 @@ def test_comparing_modes_does_not_get_round_approval_and_stop_ends_the_wait(ws, 
     until(lambda: run.asks)
     run.stop()
     assert run.wait(10)
-    assert (api.seen, run.asks) == ([], [])
+    assert api.seen == []
+    assert run.asks == []
 
 
 def test_a_secret_reaches_neither_the_model_nor_the_database(ws, model, api):
@@ -149,3 +151,41 @@ def test_a_secret_reaches_neither_the_model_nor_the_database(ws, model, api):
     say(ws, chat, "Is hunter2hunter2 my key?")
     assert "hunter2" not in everything(model) + ws.chat.export(chat, ".html")
     assert not any(b"hunter2" in path.read_bytes() for path in ws.path.glob("livectx.db*"))
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_a_push_context_with_confirm_asks_too_and_check_all_leaves_it(ws, model, api, approved):
+    ws.add(name="Meter", method="POST", url=api.url, confirm=True)
+    chat = conversation(ws, "Meter")
+    assert ws.chat.check_all(chat.setup)[-1].text.startswith("Not called")
+    assert "approval" in ws.chat.ask("Go", ["Meter"]).calls[0].result.error
+    assert not api.seen
+    say(ws, chat, "Go", approved)
+    assert bool(api.seen) == approved
+
+
+def test_check_all_promises_a_question_only_to_the_owner(ws, hosted, api):
+    ws.add(name="Pay", url=api.url)
+    setup = ws.chat.setup(["Pay"])
+    assert "will ask" in ws.chat.check_all(setup, audience="owner")[0].text
+    assert "will be left out" in ws.chat.check_all(setup, audience="visitor")[0].text
+
+
+@pytest.mark.parametrize("runs_here", [True, False])
+def test_the_owner_is_asked_once_where_an_unknown_server_runs_its_model(ws, api, runs_here):
+    api.answer(SALARY)
+    ws.add(name="Pay", url=api.url, local_only=True)
+    with ModelServer() as server:
+        ws.models.choose(ModelChoice("compatible", "unknown", server.url))
+        say(ws, conversation(ws, "Exchange rates"), "Nothing private")
+        say(ws, conversation(ws, "Pay", compare="modes"), "Go", runs_here)
+        say(ws, conversation(ws, "Pay"), "Go")
+    assert ("98765" in everything(server)) == runs_here
+
+
+def test_a_gateway_on_this_machine_is_hosted(ws, model, api):
+    api.answer(SALARY)
+    ws.add(name="Pay", url=api.url, local_only=True)
+    gateway = ModelChoice("compatible", "gpt-4o", model.url)
+    assert "Left out Pay" in say(ws, conversation(ws, "Pay"), "Go", model=gateway).notices[0]
+    assert "98765" not in everything(model)

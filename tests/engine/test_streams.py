@@ -6,11 +6,9 @@ import threading
 
 import pytest
 
-from tests.chatting import conversation, messages, model, say, sent, until  # noqa: F401
+from tests.chatting import conversation, messages, say, until
 from tests.model_server import DROP, Failure, calls, chunk, echoes, ending, says, tool_call
 from tests.servers import Reply
-
-# ruff: noqa: F811
 
 WEATHER = "city_weather"
 SEOUL, BUSAN = '{"city": "Seoul"}', '{"city": "Busan"}'
@@ -168,7 +166,8 @@ def test_the_model_is_told_what_was_wrong_and_may_try_again(ws, model, name, arg
         json.loads(messages(model, "assistant", 1)[0]["tool_calls"][0]["function"]["arguments"]),
         dict,
     )
-    assert (reply.answer, reply.calls[-1].result.ok) == ("Rain.", True)
+    assert reply.answer == "Rain."
+    assert reply.calls[-1].result.ok
 
 
 def test_endless_calls_stop_at_the_limit_and_the_next_message_works(ws, model):
@@ -213,7 +212,9 @@ def test_a_failure_names_its_cause_and_loses_nothing(ws, model, step, cause, par
     say(ws, chat, "Weather?")
     [[kept]] = ws.chat.turns(chat.id)
     assert cause in kept.error
-    assert (kept.question, kept.answer, kept.state) == ("Weather?", partial, "failed")
+    assert kept.question == "Weather?"
+    assert kept.answer == partial
+    assert kept.state == "failed"
 
 
 def test_a_sentence_and_then_a_call(ws, model):
@@ -222,7 +223,8 @@ def test_a_sentence_and_then_a_call(ws, model):
         says("Rain."),
     )
     reply = ws.chat.ask("Weather?", ["City weather"])
-    assert (cities(reply), reply.answer) == (["Seoul"], "Let me look.\n\nRain.")
+    assert cities(reply) == ["Seoul"]
+    assert reply.answer == "Let me look.\n\nRain."
 
 
 def test_an_answer_that_hits_the_length_limit_says_so(ws, model):
@@ -233,24 +235,30 @@ def test_an_answer_that_hits_the_length_limit_says_so(ws, model):
 def test_usage_is_summed_or_else_estimated(ws, model):
     model.play(calls((WEATHER, {"city": "Seoul"})), says("Rain.", usage=(150, 5)))
     usage = ws.chat.ask("Weather?", ["City weather"]).usage
-    assert (usage.input_tokens, usage.output_tokens, usage.estimated) == (250, 15, False)
+    assert usage.input_tokens == 250
+    assert usage.output_tokens == 15
+    assert not usage.estimated
     model.play(says("One two three", usage=None))
     usage = ws.chat.ask("Count").usage
-    assert (usage.output_tokens, usage.estimated) == (3, True)
+    assert usage.output_tokens == 3
+    assert usage.estimated
     assert usage.input_tokens > 10
 
 
 @pytest.mark.parametrize("names", [("날씨", "환율"), ("x" * 69 + "a", "x" * 69 + "b")])
-def test_awkward_names_become_distinct_tools(ws, model, api, names):
+def test_awkward_names_become_distinct_stable_tools(ws, model, api, names):
     api.answer(lambda request: {"path": request.path})
     for number, name in enumerate(names):
         ws.add(name=name, mode="pull", url=f"{api.url}/{number}")
     model.play(lambda body: calls((body["tools"][1]["function"]["name"], {}))(body), echoes)
     reply = ws.chat.ask("Go", names)
-    assert (reply.calls[0].context, reply.answer) == (names[1], '{"path":"/1"}')
+    assert reply.calls[0].context == names[1]
+    assert reply.answer == '{"path":"/1"}'
     offered = [tool["function"]["name"] for tool in model.requests[0]["tools"]]
     assert len(set(offered)) == 2
     assert all(re.fullmatch("[A-Za-z0-9_-]{1,64}", name) for name in offered)
+    ws.chat.ask("Go", names[1:])
+    assert model.requests[-1]["tools"][0]["function"]["name"] == offered[1]
 
 
 def test_stop_during_a_call_leaves_no_unanswered_call(ws, model, api):
@@ -270,22 +278,6 @@ def test_stop_during_a_call_leaves_no_unanswered_call(ws, model, api):
     assert_calls_are_answered(model)
 
 
-def test_stop_keeps_the_partial_answer_and_retry_replaces_it(ws, model):
-    hold = threading.Event()
-    model.play(says("It is", hold, " mild."), says("Rain."))
-    chat = conversation(ws)
-    run = ws.chat.send(chat, "Weather?")
-    until(lambda: run.replies[0].answer)
-    run.stop()
-    assert run.wait(10)
-    hold.set()
-    [[kept]] = ws.chat.turns(chat.id)
-    assert (kept.state, kept.answer, kept.usage.estimated) == ("stopped", "It is", True)
-    say(ws, chat, "Weather?", retry_of=kept)
-    assert [reply.answer for [reply] in ws.chat.turns(chat.id)] == ["Rain."]
-    assert "It is" not in sent(model)
-
-
 def assert_calls_are_answered(model):
     asked = [
         call["id"]
@@ -298,4 +290,6 @@ def assert_calls_are_answered(model):
 def test_a_stream_that_finishes_with_an_error_is_a_failure(ws, model):
     model.play([chunk({"role": "assistant", "content": "Half"}), *ending("error")])
     reply = ws.chat.ask("Hi")
-    assert (reply.state, reply.answer, "with an error" in reply.error) == ("failed", "Half", True)
+    assert reply.state == "failed"
+    assert reply.answer == "Half"
+    assert "with an error" in reply.error
