@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from livectx.shrink.fit import notice
 from livectx.shrink.fit.documents import Cut, JsonDocument, TextDocument
+from livectx.shrink.fit.finder import Finder
 from livectx.shrink.fit.forms import Form, json_form, text_form, write_json, write_text
 from livectx.shrink.fit.outcome import Fitted, Kept
 from livectx.shrink.fit.question import Question
 from livectx.shrink.fit.selection import Selection
-from livectx.shrink.fit.tables import Finder
 from livectx.shrink.tokens import count_tokens, first_tokens, well_formed
 
 _FULL = 0.97

@@ -7,12 +7,13 @@ from statistics import median_low
 from typing import Any
 
 from livectx.shrink import jsontext
+from livectx.shrink.fit.finder import Finder
 from livectx.shrink.fit.passages import Passages
 from livectx.shrink.fit.prune import Pruner
 from livectx.shrink.fit.question import Question
 from livectx.shrink.fit.selection import Kind, Pick, Selection
 from livectx.shrink.fit.sizes import shares
-from livectx.shrink.fit.tables import Finder, Layout, Table
+from livectx.shrink.fit.tables import Layout, Table
 from livectx.shrink.paths import Each
 
 _SHARING = 10

@@ -10,7 +10,7 @@ from typing import Any
 
 from livectx.shrink import jsontext
 from livectx.shrink.compact import compact
-from livectx.shrink.fit.tables import starts_with_header
+from livectx.shrink.fit.finder import starts_with_header
 
 NOTICE_KEY = "_truncated"
 _LEAST_LINES = 5
