@@ -7,6 +7,7 @@ LivectxError
 │   └── ConflictError    a name is taken, or a file changed since it was read
 ├── CallError            a call failed; `Workspace.call` returns this as a result
 │   ├── ArgumentError    a missing, unknown or ill-typed value
+│   ├── SignInError      no token, cookie or signature could be had
 │   └── RefusedError     a cap, a person or a privacy rule said no
 │       └── CapError     a cap is used up
 ├── ModelError           the language model could not be reached or used
@@ -55,6 +56,10 @@ class CallError(LivectxError):
 
 class ArgumentError(CallError):
     """A variable's value is missing, unknown or unfit for its place."""
+
+
+class SignInError(CallError):
+    """No token, cookie or signature could be had."""
 
 
 class RefusedError(CallError):

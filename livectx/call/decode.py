@@ -68,7 +68,7 @@ def decode(received: Received, mask: Mask, default_charset: str = "") -> Respons
         caveats.append(_GARBLED)
     if response.status_code == codes.PARTIAL_CONTENT:
         caveats.append(_PARTIAL)
-    if is_web_page(text) and _PASSWORD_FIELD.search(text):
+    if asks_for_password(text):
         caveats.append(_ASKS_PASSWORD)
     text = mask(text) if response.is_success else mask.error(text)
     return Response(
@@ -96,13 +96,22 @@ def excerpt(text: str) -> str:
     return line if len(line) <= _QUOTED_LENGTH else f"{line[:_QUOTED_LENGTH]}…"
 
 
+def asks_for_password(text: str) -> bool:
+    return is_web_page(text) and bool(_PASSWORD_FIELD.search(text))
+
+
+def is_sign_in_address(address: str) -> bool:
+    return bool(_SIGN_IN_ADDRESS.search(address.lower().replace("_", "-")))
+
+
+def led_to_sign_in(asked: URL, reached: URL) -> bool:
+    began_there = is_sign_in_address(asked.host + asked.path)
+    return is_sign_in_address(reached.host + reached.path) and not began_there
+
+
 def check_not_sign_in(response: Response, asked: URL, reached: URL) -> None:
     """Fail if redirects led from the API's address to a sign-in page."""
-
-    def is_sign_in(url: URL) -> bool:
-        return bool(_SIGN_IN_ADDRESS.search(f"{url.host}{url.path}".lower().replace("_", "-")))
-
-    if is_web_page(response.text) and is_sign_in(reached) and not is_sign_in(asked):
+    if is_web_page(response.text) and led_to_sign_in(asked, reached):
         raise CallError(
             f"The API redirected to a sign-in page at {reached.host}. Check the key or sign-in. "
             f"The page says: {excerpt(response.text)}"

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
 from typing import Protocol
@@ -12,11 +13,11 @@ import httpx
 from livectx import network
 from livectx.call.mask import Mask
 from livectx.call.transport import (
-    MAX_BYTES,
     Attempt,
     ConnectionFailed,
     Connections,
     Received,
+    Room,
     build,
 )
 from livectx.errors import CallError, RefusedError
@@ -27,6 +28,9 @@ REDIRECTS = 5
 _RETRIED = (429, 502, 503, 504)
 _PAUSES = ((0.15, 1), (0.3, 3))
 """Seconds before each retry: after a fault, and after a 429 with no Retry-After."""
+
+Sign = Callable[[httpx.Request], Awaitable[None]]
+"""Adds a signature's headers to a request."""
 
 
 class RequestCount(Protocol):
@@ -65,21 +69,33 @@ def stays_with(url: httpx.URL, target: httpx.URL) -> bool:
 class Fetcher:
     def __init__(self, connections: Connections, ca_file: str, mask: Mask, seconds: float) -> None:
         self.mask = mask
+        self.seconds = seconds
         self.posted = False
         """Whether a counted POST was sent, and so may have changed something."""
         self._connections = connections
         self._ca_file = ca_file
         self._deadline = time.monotonic() + seconds
-        self._room = MAX_BYTES
+        self._room = Room()
         self._cookies: httpx.Cookies | None = None
 
-    async def fetch(self, request: Request, count: RequestCount | None = None) -> Received:
-        """The response after retries and redirects. `count` sees each request to the API."""
+    def apart(self) -> "Fetcher":
+        """One for a sign-in, with limits and cookies of its own."""
+        return Fetcher(self._connections, self._ca_file, self.mask, self.seconds)
+
+    async def fetch_once(self, request: Request) -> Received:
+        """The first response, though it be a redirect."""
+        url = parse_url(request.url)
+        return await self._send(build(request.method, url, request.headers, request.body))
+
+    async def fetch(
+        self, request: Request, count: RequestCount | None = None, sign: Sign | None = None
+    ) -> Received:
+        """The response after retries and redirects. `count` and `sign` see each API request."""
         pauses = _PAUSES if request.method == "GET" else ()
         received = None
         for pause, rate_limit_pause in (*pauses, (math.inf, math.inf)):
             try:
-                received = await self._follow(request, count)
+                received = await self._follow(request, count, sign)
             except ConnectionFailed:
                 if not self._has_time_for(pause):
                     raise
@@ -102,13 +118,18 @@ class Fetcher:
     def _has_time_for(self, pause: float) -> bool:
         return time.monotonic() + pause < self._deadline
 
-    async def _follow(self, request: Request, count: RequestCount | None) -> Received:
+    async def _follow(
+        self, request: Request, count: RequestCount | None, sign: Sign | None
+    ) -> Received:
         method, headers, body = request.method, request.headers, request.body
         url = endpoint = parse_url(request.url)
         for _ in range(REDIRECTS + 1):
-            is_endpoint = stays_with(endpoint, url)
             outgoing = build(method, url, headers, body)
-            received = await self._send(outgoing, count if is_endpoint else None, is_endpoint)
+            if stays_with(endpoint, url):
+                received = await self._send(outgoing, count, sign, with_cookies=True)
+            else:
+                received = await self._send(outgoing)
+                sign = None  # another server must not choose what is signed
             response = received.response
             if not response.has_redirect_location:
                 return received
@@ -129,7 +150,11 @@ class Fetcher:
         )
 
     async def _send(
-        self, request: httpx.Request, count: RequestCount | None, with_cookies: bool
+        self,
+        request: httpx.Request,
+        count: RequestCount | None = None,
+        sign: Sign | None = None,
+        with_cookies: bool = False,
     ) -> Received:
         if with_cookies and self._cookies:
             self._cookies.set_cookie_header(request)
@@ -137,13 +162,14 @@ class Fetcher:
         if count:
             await count.reserve()
         try:
+            if sign:
+                await sign(request)
             received = await self._connections.exchange(attempt, self._ca_file, self._room)
         finally:
             if count and not attempt.sent:
                 count.release()
             elif count and request.method == "POST":
                 self.posted = True
-        self._room -= len(received.body)
         response = received.response
         if with_cookies and response.has_redirect_location and "set-cookie" in response.headers:
             self._cookies = self._cookies or httpx.Cookies()

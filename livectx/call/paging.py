@@ -12,35 +12,22 @@ from livectx.background import offloaded
 from livectx.call import process
 from livectx.call.bind import assign
 from livectx.call.decode import excerpt
-from livectx.call.escaping import TemplateValues, percent_once
-from livectx.call.fetch import parse_url, stays_with
+from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
+from livectx.call.links import Fetched, resolve
 from livectx.call.mask import unmask
 from livectx.call.page_envelope import check_empty_page, promises_more
 from livectx.call.read import NO_DATA, Data, read
 from livectx.call.request import render
 from livectx.definition import Context, Pages
-from livectx.definition.address import split
-from livectx.definition.template import Secret
 from livectx.definition.values import as_text
 from livectx.definition.variables import all_inputs
 from livectx.errors import CallError
 from livectx.shrink import jsontext
-from livectx.store.records import Request, Response
+from livectx.store.records import Request
 
 _PLAIN_PATH = re.compile(r"data((?:\??\.[\w$]+)*)(\s*(?:\?\?|\|\|)\s*\[\])?;?")
 _MAYBE_INCOMPLETE = "so the list may be incomplete."
-
-
-@dataclass(frozen=True)
-class Fetched:
-    """A response, with what the request for the next page needs to know of it."""
-
-    response: Response
-    url: httpx.URL
-    """Where it came from, after redirects."""
-    sent_secrets: dict[str, str]
-    """The secrets that this API has been sent, and so may be sent back to it."""
 
 
 @dataclass
@@ -60,7 +47,7 @@ class Pager:
 
     async def collect(
         self, first: Request, fetch: Callable[[Request], Awaitable[Fetched]]
-    ) -> Response:
+    ) -> Fetched:
         """One response whose text is all the pages' lists, joined."""
         request: Request | None = first
         size = 0
@@ -75,7 +62,7 @@ class Pager:
                 raise type(error)(f"Page {self._number}: {error}") from None
             size += fetched.response.size
         records = ",".join(items[1:-1] for items in self._lists)
-        return replace(
+        joined = replace(
             fetched.response,
             text=f"[{records}]",
             size=size,
@@ -83,6 +70,7 @@ class Pager:
             more=request is not None,
             caveats=tuple(dict.fromkeys(self._caveats)),
         )
+        return Fetched(joined, fetched.url, fetched.sent_secrets)
 
     async def _add(self, request: Request, fetched: Fetched) -> Request | None:
         """Take a page's records. Returns the request for the next page, if there is one."""
@@ -122,7 +110,8 @@ class Pager:
         if self.pages.variable:
             next_request = self._with_cursor(following, fetched)
         else:
-            next_request = replace(request, url=self._link(request, as_text(following), fetched))
+            url = resolve(as_text(following), fetched, request, self.context, self.secrets)
+            next_request = replace(request, url=url)
         if items != "[]" or next_request != request:
             return next_request
         # A scroll handle stays the same throughout, and an empty page after a full one ends it.
@@ -176,30 +165,6 @@ class Pager:
         return render(
             self.context, TemplateValues(self.values, self.context.variables, self.secrets)
         )
-
-    def _link(self, request: Request, link: str, fetched: Fetched) -> str:
-        encoded = {name: percent_once(value) for name, value in fetched.sent_secrets.items()}
-        try:
-            url = fetched.url.join(unmask(link, encoded)).copy_with(fragment=None)
-        except (httpx.InvalidURL, ValueError):
-            raise CallError(
-                "The expression for next gave no URL. For a cursor, name its variable in [pages]."
-            ) from None
-        if not stays_with(parse_url(request.url), url):
-            raise CallError(
-                f"The next page is at {url.scheme}://{url.netloc.decode()}, "
-                "not at the API's own origin."
-            )
-        # An API that is careful with keys leaves them out of its links.
-        address, filling = split(self.context.url), TemplateValues({}, {}, self.secrets)
-        keys = []
-        for parameter in (address.query or "").split("&"):
-            name, _, value = parameter.partition("=")
-            if isinstance(address.template.whole(value), Secret) and name not in url.params:
-                keys.append(filling.in_url(address.template, parameter))
-        if not keys:
-            return str(url)
-        return str(url) + ("&" if url.query else "?") + "&".join(keys)
 
 
 def _value_at(path: re.Match[str], data: Data) -> str:

@@ -19,12 +19,13 @@ from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
 from livectx.call.javascript import Engine
 from livectx.call.mask import Mask
-from livectx.call.oauth import TOKEN, Tokens
 from livectx.call.request import render
+from livectx.call.signin import Sessions, SignIn, shown_headers
 from livectx.call.source import Source
 from livectx.call.state import CallOptions, CallState, RequestCounter
 from livectx.call.transport import Connections
 from livectx.definition import Context, secret_names
+from livectx.definition.auth import EXPRESSIONS
 from livectx.errors import CallError, RefusedError
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import count_tokens, load_vocabulary
@@ -43,7 +44,7 @@ class _Resources:
     """What belongs to one process and its loop. A forked child makes its own."""
 
     connections: Connections = field(default_factory=Connections)
-    tokens: Tokens = field(default_factory=Tokens)
+    sessions: Sessions = field(default_factory=Sessions)
     engine: Engine = field(default_factory=Engine)
     held: query.HeldResults = field(default_factory=query.HeldResults)
     fetches: dict[str, asyncio.Future[Result | None]] = field(default_factory=dict)
@@ -126,6 +127,11 @@ class Pipeline:
         expressions["fail_if"] = context.fail_if
         if context.pages:
             expressions |= {"items": context.pages.items, "next": context.pages.next}
+        if context.follow:
+            expressions["items of [follow]"] = context.follow.items
+            expressions["arguments of [follow]"] = context.follow.arguments
+        if context.auth:
+            expressions |= {key: getattr(context.auth, key) for key in EXPRESSIONS}
         for label, code in expressions.items():
             if code.strip():
                 await self._own.engine.compile_expression(code, label)
@@ -235,8 +241,10 @@ class Pipeline:
             call.mask.add("BASIC_AUTH", credentials[1])
         ca_file = self._store.settings.get().ca_file
         fetcher = Fetcher(own.connections, ca_file, call.mask, context.timeout_seconds)
+        by_hand = call.options.caller == "playground"
+        sign_in = SignIn(context.auth, call.secrets, fetcher, own.sessions, own.engine, by_hand)
         source = Source(
-            context, call.values, call.secrets, fetcher, own.tokens, own.engine, counter
+            context, call.values, call.secrets, sign_in, own.engine, counter, call.redactor
         )
         try:
             response = _labelled(await source.get(request), call)
@@ -265,6 +273,7 @@ class Pipeline:
             shared.set_result(call.result)
             if response:
                 await process.finish(call, response, self._own.engine)
+            if response and not response.has_gaps:
                 entry = (key, response, call.context.cache_seconds)
                 await self._store.db.run(self._store.cache.put, *entry, size=response.size)
         finally:
@@ -274,7 +283,7 @@ class Pipeline:
                 del fetches[key]
 
     async def _cached(self, call: CallState, key: str) -> Response | None:
-        """The response from the cache, or from a fetch that is under way, whose failure it shares."""
+        """The response from the cache, or from a fetch under way, whose failure it shares."""
         while True:
             response = self._store.cache.get(key, call.context.cache_seconds)
             if response or key not in self._own.fetches:
@@ -340,9 +349,8 @@ async def _approve(call: CallState, request: Request) -> None:
 def _shown(context: Context, values: dict[str, Any]) -> Request:
     """The request with its secrets by name."""
     request = render(context, TemplateValues(values, context.variables, None))
-    if context.auth and context.auth.type == "oauth2":
-        bearer = {"Authorization": f"Bearer ***{TOKEN}***"}
-        return replace(request, headers=request.headers | bearer)
+    if context.auth:
+        return replace(request, headers=request.headers | shown_headers(context.auth))
     return request
 
 
@@ -360,9 +368,15 @@ def _labelled(response: Response, call: CallState) -> Response:
 
 def _cache_key(call: CallState, request: Request) -> str:
     context = call.context
-    parts = [context.id, request, call.secrets, context.auth, context.charset]
-    if context.pages:  # these steps are part of a paged fetch
-        parts += [context.pages, context.read_as, context.fail_if, jsontext.dumps(call.values)]
+    parts = [context.id, request, call.secrets, context.auth, context.charset, context.redact]
+    if context.pages or context.follow or context.redact:  # these steps are then part of the fetch
+        parts += [
+            context.pages,
+            context.follow,
+            context.read_as,
+            context.fail_if,
+            jsontext.dumps(call.values),
+        ]
     return _digest(parts)
 
 
@@ -377,7 +391,15 @@ def _replay_key(call: CallState) -> str:
     values = [
         (name, jsontext.dumps(value)) for name, value in call.values.items() if name not in dated
     ]
-    templates = [context.method, context.url, context.headers, context.body, context.pages]
+    templates: list[object] = [
+        context.method,
+        context.url,
+        context.headers,
+        context.body,
+        context.pages,
+    ]
+    if context.follow:
+        templates.append(context.follow)
     return _digest([*templates, sorted(values)])[:24]
 
 

@@ -48,6 +48,8 @@ async def check_fail_if(
 
 async def finish(call: CallState, response: Response, engine: Engine) -> None:
     """Give the call's result its text and sizes, from its response."""
+    if response.redacted != tuple(call.context.redact):  # it was recorded before `redact` changed
+        response = await offloaded(response.size, call.redactor.response, response)
     call.update(response=response, status=response.status, raw_bytes=response.size)
     size = len(response.text)
     counting = None
@@ -87,7 +89,7 @@ async def _process(
     """The whole result, and the caveats on the rows that `most_items` left out."""
     context = call.context
     visible = scope(response, call.values)
-    if not response.pages:  # else each page has been checked
+    if not response.pages and not (context.follow and response.is_read):  # else it was checked
         await check_fail_if(context, visible, data if response.text else NO_DATA, engine)
     is_empty = not response.text or response.text.isspace()
     cuts: tuple[str, ...] = ()
@@ -102,6 +104,8 @@ async def _process(
         text = data.text
     if context.has_function or context.read_as in ("xml", "csv", "html"):
         text = call.mask(text)  # reading or processing may have decoded a disguised secret
+    if context.redact and context.read_as in ("xml", "html"):
+        text = await offloaded(len(text), call.redactor.text, text)
     if text is data.text and data.is_json:
         is_json = jsontext.starts_as_json(text)
     else:

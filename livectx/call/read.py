@@ -34,7 +34,7 @@ NO_DATA = Data("", is_json=False)
 
 def read(response: Response, read_as: Format) -> Data:
     text, kind = response.text, media_type(response.headers)
-    if response.pages:
+    if response.pages or response.is_read:
         return Data(text, is_json=True)
     is_lines = read_as == "auto" and bool(_JSON_LINES_TYPE.search(kind))
     if not text or text.isspace():
@@ -124,7 +124,7 @@ def _is_csv_type(kind: str) -> bool:
 def suggest_format(response: Response) -> Format:
     """The `read_as` that suits a response."""
     kind, start = media_type(response.headers), response.text[:4096].lstrip().lower()
-    if response.pages or jsontext.starts_as_json(start):
+    if response.pages or response.is_read or jsontext.starts_as_json(start):
         return "auto"
     if start.startswith("<"):
         is_fragment = kind == "text/html" and not start.startswith(("<?xml", "<rss", "<feed"))

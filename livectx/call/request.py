@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote
 
 from livectx.call.body import render_body
@@ -22,7 +23,7 @@ _TRANSFER_HEADERS = ("accept-encoding", "connection", "content-length", "transfe
 
 def render(context: Context, values: TemplateValues) -> Request:
     address = quotes.in_url(context.url)
-    headers = _headers(context, values)
+    headers = render_headers(context.headers, values)
     body = render_body(context, values)
     if body and not context.header("Content-Type"):
         headers["Content-Type"] = CONTENT_TYPES[body_kind(context)]
@@ -108,9 +109,9 @@ def _path(address: Address, values: TemplateValues) -> str:
     return "/".join(segments)
 
 
-def _headers(context: Context, values: TemplateValues) -> dict[str, str]:
+def render_headers(templates: Mapping[str, str], values: TemplateValues) -> dict[str, str]:
     headers = {}
-    for name, text in context.headers.items():
+    for name, text in templates.items():
         template = quotes.in_text(text)
         if name.lower() in _TRANSFER_HEADERS or values.is_unset(template.whole(template.skeleton)):
             continue

@@ -4,11 +4,13 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from livectx.call.mask import Mask
+from livectx.call.redact import Redactor
 from livectx.definition import Context
 from livectx.errors import CallError, RefusedError
 from livectx.shrink import jsontext
@@ -85,6 +87,10 @@ class CallState:
     only_minified: bool = False
     """The result's text is the response's JSON minified, so the log need not store both."""
     started: float = field(default_factory=time.perf_counter)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self.context)
 
     @property
     def question(self) -> Question:

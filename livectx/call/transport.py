@@ -50,6 +50,13 @@ class Attempt:
             self.sent = details["request"].method != b"CONNECT"  # which only a proxy sees
 
 
+@dataclass
+class Room:
+    """The bytes that a call may still read. Its requests draw on it together."""
+
+    left: int = MAX_BYTES
+
+
 def build(method: str, url: httpx.URL, headers: dict[str, str], body: str) -> httpx.Request:
     merged = httpx.Headers(_DEFAULT_HEADERS, encoding="utf-8")
     merged.update([(name.encode(), value.encode()) for name, value in headers.items()])
@@ -64,8 +71,8 @@ class Connections:
     def __init__(self) -> None:
         self._pools: dict[tuple[str | None, str | None], httpx.AsyncHTTPTransport] = {}
 
-    async def exchange(self, attempt: Attempt, ca_file: str, room: int) -> Received:
-        """Send a request and read at most `room` bytes of its response."""
+    async def exchange(self, attempt: Attempt, ca_file: str, room: Room) -> Received:
+        """Send a request and read its response, within `room`."""
         request = attempt.request
         request.extensions["trace"] = attempt.trace
         proxy = None if request.url.host == samples.HOST else network.proxy_for(str(request.url))
@@ -119,7 +126,7 @@ def _new_pool(proxy: str | None, ca_file: str | None) -> httpx.AsyncHTTPTranspor
         raise CallError(f"The proxy is not a usable URL. Check {_PROXY_SETTINGS}.") from None
 
 
-async def _read(response: httpx.Response, room: int) -> bytes:
+async def _read(response: httpx.Response, room: Room) -> bytes:
     encoding = response.headers.get("content-encoding", "").strip().lower()
     # One gzip layer grows a chunk at most a thousandfold. Other codecs have no such bound.
     if encoding in ("br", "zstd", "compress") or "," in encoding:
@@ -129,15 +136,15 @@ async def _read(response: httpx.Response, room: int) -> bytes:
         )
     too_large = f"The response is over the limit of {MAX_BYTES // 10**6} MB. Ask the API for less."
     declared = response.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > room:
+    if declared.isdecimal() and int(declared) > room.left:
         raise CallError(too_large)
     is_packed = encoding in ("gzip", "x-gzip", "deflate")
     stream = _unpacked(response.aiter_raw()) if is_packed else response.aiter_bytes()
     chunks = []
     async for chunk in stream:
         chunks.append(chunk)
-        room -= len(chunk)
-        if room < 0:
+        room.left -= len(chunk)
+        if room.left < 0:
             raise CallError(too_large)
     return b"".join(chunks)
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from livectx import tracing
 from livectx.store import Store
 
 if TYPE_CHECKING:
@@ -91,5 +92,15 @@ def record_usage(
         "estimated": usage.estimated,
     }
     defaults = dict.fromkeys(("output", "cached", "description", "history"), 0)
+    attributes: dict[str, str | float | None] = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.request.model": usage.model,
+        "gen_ai.usage.input_tokens": usage.input_tokens,
+        "gen_ai.usage.output_tokens": usage.output_tokens,
+        "livectx.cached_tokens": usage.cached_tokens,
+        "livectx.cost": usage.cost,
+        "livectx.caller": caller,
+    }
     with store.db.write() as connection:
         connection.executemany(_INSERT, [request | defaults | row for row in rows])
+    tracing.record_span(f"chat {usage.model}", usage.seconds, attributes)

@@ -2,7 +2,7 @@
 
 from livectx.definition.files import dumps, loads, to_table
 from livectx.definition.graphql import graphql_advice
-from livectx.definition.model import Auth, Check, Context, Pages, Variable
+from livectx.definition.model import Auth, Check, Context, Follow, Pages, Variable
 from livectx.definition.tool_names import tool_name
 from livectx.definition.validation import from_table
 from livectx.definition.variables import Input, inputs, secret_names
@@ -11,6 +11,7 @@ __all__ = [
     "Auth",
     "Check",
     "Context",
+    "Follow",
     "Input",
     "Pages",
     "Variable",

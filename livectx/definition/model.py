@@ -42,13 +42,40 @@ class Variable(Table, frozen=True):
 
 
 class Auth(Table, frozen=True):
-    type: Literal["basic", "oauth2"]
+    """The module `auth` says which of these keys each type takes."""
+
+    type: Literal["basic", "oauth2", "login", "hmac", "aws"]
     user: str = ""
     password: str = ""
     token_url: str = ""
     client_id: str = ""
     client_secret: str = ""
     scope: str = ""
+    form: dict[str, str] = {}
+    url: str = ""
+    method: Literal["GET", "POST"] = "POST"
+    headers: dict[str, str] = {}
+    body: str = ""
+    token: str = ""
+    expires_in: str = ""
+    send: dict[str, str] = {}
+    key: str = ""
+    message: str = ""
+    timestamp: str = ""
+    digest: Literal["sha1", "sha256", "sha384", "sha512"] = "sha256"
+    encoding: Literal["base64", "hex"] = "base64"
+    access_key: str = ""
+    secret_key: str = ""
+    session_token: str = ""
+    region: str = ""
+    service: str = ""
+
+
+class Follow(Table, frozen=True):
+    items: str
+    url: str
+    arguments: str = ""
+    max: Annotated[int, Meta(ge=1, le=50)] = 3
 
 
 class Pages(Table, frozen=True):
@@ -91,10 +118,12 @@ class Context(Table, frozen=True):
     confirm: bool = False
     local_only: bool = False
     not_secrets: list[str] = []
+    redact: list[str] = []
     headers: dict[str, str] = {}
     variables: dict[str, Variable] = {}
     auth: Auth | None = None
     pages: Pages | None = None
+    follow: Follow | None = None
     checks: list[Check] = []
 
     # The rest is not written in the file.
@@ -125,7 +154,8 @@ class Context(Table, frozen=True):
         """A digest of the keys that decide how large a result is."""
         keys = (self.url, self.body, self.pages, self.read_as, self.process, self.compact)
         picks = (self.picks, self.most_items) if self.picks or self.most_items else ()
-        return zlib.crc32(repr((keys, self.max_tokens, *picks)).encode())
+        later = (self.follow, self.redact) if self.follow or self.redact else ()
+        return zlib.crc32(repr((keys, self.max_tokens, *picks, *later)).encode())
 
     def header(self, name: str) -> str:
         """The template of a header, in any letter case; empty if there is none."""

@@ -8,22 +8,28 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from livectx.definition import address, json_schema, patterns, tool_names
+from livectx.definition import address, auth, json_schema, patterns, tool_names
 from livectx.definition.keys import lift_keys
-from livectx.definition.model import UNWRITTEN, Auth, Check, Context, Pages, Variable, VariableType
+from livectx.definition.model import (
+    UNWRITTEN,
+    Auth,
+    Check,
+    Context,
+    Follow,
+    Pages,
+    Variable,
+    VariableType,
+)
 from livectx.definition.tables import KeyPath, as_table, build, key_error
 from livectx.definition.template import Slot, parse
 from livectx.definition.values import as_text, convert
 from livectx.definition.variables import all_inputs
 from livectx.errors import ArgumentError, DefinitionError
 from livectx.shrink.paths import parse_path
+from livectx.shrink.personal import KINDS
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_AUTH_KEYS = {
-    "basic": ("user", "password"),
-    "oauth2": ("token_url", "client_id", "client_secret", "scope"),
-}
 
 
 def from_table(table: Mapping[str, Any], of: Context | None = None) -> Context:
@@ -44,7 +50,7 @@ def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
         for name, spec in as_table(table.get("variables", {}), ("variables",)).items()
     }
     fields["checks"] = _checks(table.get("checks", []))
-    for key, kind in (("auth", Auth), ("pages", Pages)):
+    for key, kind in (("auth", Auth), ("pages", Pages), ("follow", Follow)):
         fields[key] = build(kind, table[key], (key,)) if table.get(key) else None
     context = build(Context, fields)
     context = replace(
@@ -63,7 +69,11 @@ def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
     if context.pages:
         _check_pages(context, context.pages)
     if context.auth:
-        _check_auth(context, context.auth)
+        auth.check(context.auth, context)
+    if context.follow:
+        _check_follow(context.follow)
+    for entry in context.redact:
+        _check_redaction(entry)
     if of is None:
         return context
     return replace(context, **{key: getattr(of, key) for key in UNWRITTEN})
@@ -211,29 +221,17 @@ def _check_pages(context: Context, pages: Pages) -> None:
             raise key_error(("pages", key), "Paging needs this expression.")
 
 
-def _check_auth(context: Context, auth: Auth) -> None:
-    allowed = _AUTH_KEYS[auth.type]
-    for key in auth.__struct_fields__:
-        path = ("auth", key)
-        text = getattr(auth, key)
-        if text and key not in ("type", *allowed):
-            raise key_error(path, f"A sign-in of type {auth.type} takes {', '.join(allowed)}.")
-        if _holds_variable(text, path):
-            raise key_error(
-                path,
-                "This can hold secrets, such as ${PASSWORD}, but no variables. "
-                "Write a brace as \\{.",
-            )
-    if auth.type == "basic" and not (auth.user or auth.password):
-        raise key_error(("auth", "user"), "A Basic sign-in needs a user and a password.")
-    if auth.type == "oauth2":
-        for key in ("token_url", "client_id", "client_secret"):
-            if not getattr(auth, key):
-                raise key_error(("auth", key), "An OAuth 2 sign-in needs this.")
-        address.check(auth.token_url.strip(), {}, ("auth", "token_url"))
-    if context.header("Authorization"):
-        raise DefinitionError(
-            "Both [auth] and an Authorization header are given. Remove one of them.",
-            ("auth",),
-            "Both a sign-in and an Authorization header are given. Remove one of them.",
-        )
+def _check_follow(follow: Follow) -> None:
+    if not follow.items.strip():
+        raise key_error(("follow", "items"), "A follow-up needs this expression.")
+    _holds_variable(follow.url, ("follow", "url"))
+    if not follow.url.strip().startswith(("/", "http", "{", "$")):
+        raise key_error(("follow", "url"), "Write a path on the same server, such as /page/{id}.")
+
+
+def _check_redaction(entry: str) -> None:
+    try:
+        parse_path(entry)
+    except ValueError:
+        problem = f"'{entry}' is neither {', '.join(KINDS)} nor a path such as issues[].reporter."
+        raise key_error(("redact",), problem) from None

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import astuple
-
+from livectx.definition import auth
 from livectx.definition.model import Context, Variable
 from livectx.definition.template import Hole, Secret, Slot, parse
 
@@ -47,11 +46,13 @@ class Input:
 def request_holes(context: Context) -> Iterator[Hole]:
     for text in (context.url, *context.headers.values(), context.body):
         yield from parse(text).holes
+    if context.follow:  # its variables are filled from the response
+        yield from (hole for hole in parse(context.follow.url).holes if isinstance(hole, Secret))
 
 
 def auth_holes(context: Context) -> Iterator[Hole]:
     if context.auth:
-        for text in astuple(context.auth):
+        for _, text in auth.templates(context.auth):
             yield from parse(text).holes
 
 

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from livectx.call import Pipeline, Request
 from livectx.call.escaping import TemplateValues, percent_once
-from livectx.call.oauth import TOKEN
 from livectx.call.request import fill_plain, render_url
+from livectx.call.signin import TOKEN
 from livectx.definition import Auth, Context, Input, inputs, secret_names
 from livectx.definition.address import split
 from livectx.definition.body_kind import body_kind
@@ -83,6 +83,10 @@ async def as_curl(
     request = await pipeline.shown_request(replace(context, variables=lenient), arguments)
     headers = dict(request.headers)
     comments = []
+    if context.auth and context.auth.type in ("login", "hmac", "aws"):
+        comments.append(
+            f"# Replace what stands in *** with the {context.auth.type} sign-in's value."
+        )
     if context.auth and context.auth.type == "oauth2":
         comments += [f"# {TOKEN} is the access_token from:", f"# {_sign_in(context.auth, shell)}"]
         headers["Authorization"] = f"Bearer ${{{shell.mark}{TOKEN}}}"
@@ -116,7 +120,11 @@ def _sign_in(auth: Auth, shell: _Shell) -> str:
     if auth.scope:
         scope = f"scope={fill_plain(auth.scope, shown)}"
         command += f" --data-urlencode {shell.quoted(scope)}"
-    return " ".join(command.split()) + " -d grant_type=client_credentials"
+    for name, text in auth.form.items():
+        command += f" --data-urlencode {shell.quoted(f'{name}={fill_plain(text, shown)}')}"
+    if "grant_type" not in auth.form:
+        command += " -d grant_type=client_credentials"
+    return " ".join(command.split())
 
 
 def _escaping_comments(body: str, kind: str, shell: _Shell) -> list[str]:

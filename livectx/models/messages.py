@@ -45,6 +45,7 @@ class Usage:
     estimated: bool = False
     input_cost: float | None = None
     output_cost: float | None = None
+    seconds: float = 0
 
     @property
     def cost(self) -> float | None:

@@ -4,7 +4,7 @@ import re
 
 from livectx.call import Result, privacy
 from livectx.definition import Context
-from livectx.errors import ArgumentError, CapError, RefusedError
+from livectx.errors import ArgumentError, CapError, RefusedError, SignInError
 from livectx.store.origins import OriginRefusedError
 
 _ADDRESS = re.compile(
@@ -27,7 +27,9 @@ def public_failure(result: Result, context: Context) -> str:
     is_callers = isinstance(error, ArgumentError | RefusedError)
     if is_callers and not isinstance(error, OriginRefusedError):
         return result.for_model
-    if status is None:
+    if isinstance(error, SignInError):
+        reason = "The server could not sign in to the API. Other arguments will not help."
+    elif status is None:
         reason = "The API could not be reached, or did not answer in time. Try again later."
         if context.method == "POST" and result.requests:
             reason = "The API did not answer. It may have acted on the request: do not repeat it."

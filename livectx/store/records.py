@@ -49,6 +49,12 @@ class Response(Struct, frozen=True):
     """With `[pages]`, how many were fetched; `text` is then their lists, joined as JSON."""
     more: bool = False
     """Paging stopped at its `max` while pages remained."""
+    is_read: bool = False
+    """`text` is the JSON that reading it gave, to which follow-ups or redaction were applied."""
+    has_gaps: bool = False
+    """A follow-up request failed."""
+    redacted: tuple[str, ...] = ()
+    """The `redact` that has been applied."""
     caveats: tuple[str, ...] = ()
     """What the model must know of how it was fetched or decoded."""
     variables: str = "{}"

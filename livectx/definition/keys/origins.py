@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from livectx.definition.address import split
+from livectx.definition.auth import sign_in_url
 from livectx.definition.model import Context, Variable
 from livectx.definition.template import MARK, Hole, Secret
 from livectx.definition.values import as_text
@@ -30,8 +31,8 @@ def secret_origins(context: Context) -> dict[str, list[str]]:
         return {}
     api = url_origins(context.url, context.variables)
     sign_in = []
-    if context.auth and context.auth.token_url:
-        sign_in = url_origins(context.auth.token_url.strip(), {})
+    if context.auth and sign_in_url(context.auth):
+        sign_in = url_origins(sign_in_url(context.auth), {})
     # The token that a secret earns is as good as the secret, and it goes to the API.
     both = list(dict.fromkeys(sign_in + api))
     return dict.fromkeys(in_request, api) | dict.fromkeys(in_auth, both)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote_plus, unquote_plus
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from livectx.definition.address import URL
+from livectx.definition.auth import CREDENTIALS, login_request, rewritten
 from livectx.definition.body_kind import body_kind
 from livectx.definition.keys.names import free_name, suggested_name
 from livectx.definition.keys.rule import is_credential, is_issued, user_is_key
@@ -68,22 +69,28 @@ def lift_keys(context: Context) -> tuple[Context, list[Pasted]]:
             done = span.end
         return "".join(pieces) + text[done:]
 
+    def lift_headers(headers: dict[str, str]) -> dict[str, str]:
+        return {name: lift(text, partial(_in_header, name)) for name, text in headers.items()}
+
     url = lift(context.url, _in_url)
-    headers = {
-        name: lift(text, partial(_in_header, name)) for name, text in context.headers.items()
-    }
+    headers = lift_headers(context.headers)
     body = lift(context.body, _IN_BODY[body_kind(context)])
     auth = context.auth
     if auth:
-        if user_is_key(auth.user, auth.password):
-            auth = replace(auth, user=lift(auth.user, partial(_whole, "user")))
+        whole = ["user", *CREDENTIALS] if user_is_key(auth.user, auth.password) else CREDENTIALS
         auth = replace(
             auth,
-            password=lift(auth.password, partial(_whole, "password")),
-            client_secret=lift(auth.client_secret, partial(_whole, "client_secret")),
+            **{key: lift(getattr(auth, key), partial(_whole, key)) for key in whole},
             token_url=lift(auth.token_url, _in_url),
+            url=lift(auth.url, _in_url),
+            body=lift(auth.body, _IN_BODY[body_kind(login_request(auth))]),
+            headers=lift_headers(auth.headers),
+            form=lift_headers(auth.form),
+            send=lift_headers(auth.send),
         )
-    return replace(context, url=url, headers=headers, body=body, auth=auth, pasted=values), found
+    follow = context.follow and replace(context.follow, url=lift(context.follow.url, _in_url))
+    lifted = replace(context, url=url, headers=headers, body=body, auth=auth, follow=follow)
+    return replace(lifted, pasted=values), found
 
 
 def pasted_keys(context: Context) -> dict[str, str]:
@@ -124,12 +131,13 @@ def restore_key(context: Context, name: str, value: str) -> Context:
 
 
 def _rewritten(context: Context, change: Callable[[str], str]) -> Context:
-    auth = context.auth
-    if auth:
-        auth = replace(auth, **{field: change(text) for field, text in asdict(auth).items()})
-    headers = {name: change(text) for name, text in context.headers.items()}
     return replace(
-        context, url=change(context.url), body=change(context.body), headers=headers, auth=auth
+        context,
+        url=change(context.url),
+        body=change(context.body),
+        headers={name: change(text) for name, text in context.headers.items()},
+        auth=context.auth and rewritten(context.auth, change),
+        follow=context.follow and replace(context.follow, url=change(context.follow.url)),
     )
 
 

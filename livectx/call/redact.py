@@ -1,0 +1,105 @@
+"""`redact`: taking personal values out of a response before anything stores or processes it."""
+
+import re
+from collections import Counter
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from livectx.call.read import read
+from livectx.definition import Context
+from livectx.errors import CallError
+from livectx.shrink import jsontext, personal
+from livectx.shrink.paths import Each, Path, parse_path
+from livectx.store.records import Response
+
+_BY_PATH = "redacted"
+_STAND_IN = re.compile(rf"\[({'|'.join([*personal.KINDS, _BY_PATH])})-(\d{{1,9}})\]")
+
+
+class Redactor:
+    """The redaction of one call, within which equal values get the same stand-in."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._kinds = [entry for entry in context.redact if entry in personal.KINDS]
+        self._paths = [parse_path(entry) for entry in context.redact if entry not in personal.KINDS]
+        self._stand_ins: dict[tuple[str, str], str] = {}
+        self._highest: Counter[str] = Counter()
+        self._numbers: dict[str, count[int]] = {}
+
+    def response(self, response: Response, within: str = "") -> Response:
+        """`within` is the key under which a follow-up's response is going to stand."""
+        if not self._context.redact:
+            return response
+        paths = self._paths
+        if within:
+            paths = [path[path.index(within) + 1 :] for path in paths if within in path]
+        if paths and 200 <= response.status < 300:
+            response = self._as_json(response)
+        return replace(
+            response,
+            text=self.text(response.text, paths),
+            headers={name: self._header(name, text) for name, text in response.headers.items()},
+            redacted=tuple(self._context.redact),
+        )
+
+    def text(self, text: str, paths: list[Path] | None = None) -> str:
+        """JSON stays valid, and is written anew only if something was taken out."""
+        if not self._context.redact:
+            return text
+        for kind, number in _STAND_IN.findall(text):  # those of an earlier redaction
+            self._highest[kind] = max(self._highest[kind], int(number))
+        if not jsontext.is_json(text):
+            return personal.in_text(text, self._kinds, self._stand_in)
+        value = original = jsontext.loads(text)
+        for path in paths or ():
+            value = self._at(value, path)
+        if self._kinds:
+            value = personal.in_value(value, self._kinds, self._stand_in)
+        return text if value == original else jsontext.dumps(value)
+
+    def _header(self, name: str, text: str) -> str:
+        return personal.in_text(text, self._kinds, self._stand_in, f"{name}-id")
+
+    def _as_json(self, response: Response) -> Response:
+        """A path names a field of `data`, so XML or CSV is read first, and stored as JSON."""
+        read_as = self._context.read_as
+        try:
+            data = read(response, read_as if read_as in ("xml", "csv") else "auto")
+        except CallError:
+            raise CallError(
+                "The response is cut off or not what read_as says. It is not quoted or stored, "
+                "since the fields to redact cannot be found in it."
+            ) from None
+        if not data.is_json or data.minified:
+            return response
+        caveats = (*response.caveats, *data.caveats)
+        return replace(response, text=data.text, is_read=True, caveats=caveats)
+
+    def _at(self, value: Any, path: Path) -> Any:
+        """A list where one value was expected, or the other way round, is redacted all the same."""
+        if not path:
+            text = value if isinstance(value, str) else jsontext.dumps(value)
+            if value in (None, "") or _STAND_IN.fullmatch(text):
+                return value
+            return self._stand_in(_BY_PATH, text)
+        step, rest = path[0], path[1:]
+        if isinstance(value, list):
+            return [self._at(item, rest if isinstance(step, Each) else path) for item in value]
+        if step is Each.ITEM:
+            return self._at(value, rest)
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: self._at(item, rest) if step in (key, Each.ENTRY) else item
+            for key, item in value.items()
+        }
+
+    def _stand_in(self, kind: str, value: str) -> str:
+        if (kind, value) not in self._stand_ins:
+            # Details are redacted in threads, and `next` gives no two of them one number.
+            number = next(self._numbers.setdefault(kind, count(self._highest[kind] + 1)))
+            self._stand_ins.setdefault((kind, value), f"[{kind}-{number}]")
+        return self._stand_ins[kind, value]
