@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from livectx.shrink.fit.tables import starts_with_header
+from livectx.shrink.fit.finder import starts_with_header
 from livectx.shrink.paths import Each, Path, keys_beside_entries, label
 
 _HEADER_KEY = re.compile(r"(fields?|col(umn)?s?|headers?)_?(names|headers|types)?", re.IGNORECASE)
