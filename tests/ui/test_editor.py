@@ -1,11 +1,12 @@
 """The editor in Chromium: nothing typed is lost, and what is shown is what is saved."""
 
+import re
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
-from livectx.definition import loads
+from livectx.definition import Variable, loads
 from tests.browser import choose, click, fill, new_page, settle, toggle, visit
 
 
@@ -270,3 +271,45 @@ def test_labels_can_be_read_in_a_dark_narrow_window(site, browser):
     for name in ("Sign-in", "Format and errors", "Cache, price and caps", "Limits and safety"):
         section(page, name)
         assert page.evaluate(CUT_LABELS) == []
+
+
+def test_a_variable_s_boxes_are_changed_twice_and_emptied(site, page, ws):
+    for text in ("a", "b", ""):
+        box(page, "Description").fill(text)
+        box(page, "Default").fill(text)
+        click(page, "More")
+        for label in ("Allowed values", "Example", "Compute"):
+            box(page, label).fill(text)
+        page.get_by_role("heading", name="Shop").click()
+        save(page)
+        saved = on_disk(ws).variables.get("city", Variable())
+        assert saved.description == text
+        assert saved.default == (text or None)
+        assert saved.enum == list(text)
+        assert saved.example == (text or None)
+        assert saved.compute == text
+
+
+def test_an_extra_input_is_added_computed_and_removed(site, page, ws):
+    section(page, "Format and errors")
+    box(page, "Extra input").fill("day")
+    click(page, "Add input")
+    expect(box(page, "Extra input")).to_have_value("")
+    page.get_by_role("button", name="More").and_(page.locator("[aria-expanded]")).last.click()
+    box(page, "Days ago").fill("2")
+    click(page, "Use this date")
+    expect(box(page, "Compute")).to_have_value(re.compile("- 2 "))
+    click(page, "Remove day")
+    expect(page.get_by_text("Variable day")).to_have_count(0)
+    click(page, "Undo")
+    save(page)
+    assert "- 2 " in on_disk(ws).variables["day"].compute
+
+
+def test_picks_are_mentioned_and_kept(site, page, ws):
+    ws.update("Shop", picks=["results[].name"], most_items=3)
+    fill(page, "Notes", "mine")
+    expect(page.get_by_text("keeps only results[].name, and at most 3 items")).to_be_visible()
+    save(page)
+    assert on_disk(ws).picks == ["results[].name"]
+    assert on_disk(ws).most_items == 3
