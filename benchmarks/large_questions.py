@@ -20,59 +20,85 @@ Orders = list[dict[str, Any]]
 
 WORDINGS = {
     "seen": {
-        "by id": ["What is the amount of order {id}?", "{id} 주문 금액은?", "{id}の金額は？"],
-        "by name": [
-            "How much did {customer} pay on {month_name} {day}?",
-            "{customer}님이 {month}월 {day}일에 주문한 금액은?",
-            "{month}月{day}日の{customer}さんの注文はいくら？",
-        ],
-        "highest": ["Which order has the highest amount?", "가장 비싼 주문은?", "一番高い注文は？"],
-        "highest in": [
-            "What is the largest order in {city}?",
-            "{city}에서 금액이 가장 큰 주문은?",
-            "{city}で金額が最大の注文は？",
-        ],
-        "count": [
-            "How many orders are {status}?",
-            "{customer}의 주문은 몇 건이야?",
-            "{city}の注文は何件？",
-        ],
-        "count both": [
-            "How many {status} orders are from {city}?",
-            "{city}에서 {status} 상태인 주문은 몇 개?",
-            "{city}で{status}の注文はいくつ？",
-        ],
-    },
-    "held out": {
         "by id": [
+            "What is the amount of order {id}?",
+            "{id} 주문 금액은?",
+            "{id}の金額は？",
             "pls check {id}, what did it come to",
             "주문번호 {id}짜리 얼마였더라",
             "注文番号{id}について教えてください",
         ],
         "by name": [
+            "How much did {customer} pay on {month_name} {day}?",
+            "{customer}님이 {month}월 {day}일에 주문한 금액은?",
+            "{month}月{day}日の{customer}さんの注文はいくら？",
             "On {day} {month_name} 2026 {customer} bought something. For what sum?",
             "{customer}씨가 2026년 {month}월 {day}일에 산 거 얼마예요?",
             "{customer}様が2026年{month}月{day}日に支払った額を教えて",
         ],
         "highest": [
+            "Which order has the highest amount?",
+            "가장 비싼 주문은?",
+            "一番高い注文は？",
             "Which single purchase brought in more money than any other?",
             "결제액 1위 주문 알려줘",
             "最も高額だった注文はどれですか",
         ],
         "highest in": [
+            "What is the largest order in {city}?",
+            "{city}에서 금액이 가장 큰 주문은?",
+            "{city}で金額が最大の注文は？",
             "Show me the priciest thing anyone in {city} ordered",
             "{city} 주문 중 제일 비쌌던 건 뭐야?",
             "{city}の注文のうち、いちばん高かったのは？",
         ],
         "count": [
+            "How many orders are {status}?",
+            "{customer}의 주문은 몇 건이야?",
+            "{city}の注文は何件？",
             "Give me a tally of {status} orders.",
             "{customer} 고객은 총 몇 번 주문했나요?",
             "{city}からの注文数を教えて",
         ],
         "count both": [
+            "How many {status} orders are from {city}?",
+            "{city}에서 {status} 상태인 주문은 몇 개?",
+            "{city}で{status}の注文はいくつ？",
             "In {city}, what's the number of orders that got {status}?",
             "{status}인 {city} 주문 건수 좀",
             "{city}の{status}は全部で何件ありますか",
+        ],
+    },
+    "held out": {
+        "by id": [
+            "I need the figure on {id}.",
+            "{id}건 결제 얼마로 잡혀 있어?",
+            "{id}って、いくらだったっけ",
+        ],
+        "by name": [
+            "{customer}, {month}/{day}/2026: what was charged?",
+            "{month}월{day}일자 {customer} 고객님 결제 내역 부탁해요",
+            "{customer}による{month}月{day}日分の購入額",
+        ],
+        "highest": [
+            "Record sale of the year?",
+            "역대급으로 크게 지른 주문이 뭐지",
+            "売上トップの注文を知りたい",
+        ],
+        "highest in": [
+            "Nobody in {city} spent more than who?",
+            "{city} 쪽 1등 주문 좀",
+            "{city}でトップの注文は",
+        ],
+        "count": [
+            "{status} orders: what's the volume?",
+            "{customer} 이 사람 주문 횟수 궁금해",
+            "{city}宛ての注文はどれくらいある？",
+        ],
+        "count both": [
+            "Quantify the {city} orders marked {status}.",
+            "{city}지역 {status}건이 얼마나 돼?",
+            "{status}になった{city}の注文の総数は",
         ],
     },
 }

@@ -90,6 +90,12 @@ def test_today_does_not_narrow_records_that_are_not_a_series():
     assert "updated in" not in fitted(tickets, "How many are open today?").text
 
 
+def test_a_category_in_passing_does_not_hide_a_rare_word():
+    articles = [{"topic": "support" if n < 9 else "other", "text": f"Tip {n}"} for n in range(900)]
+    articles.append({"topic": "other", "text": "Refunds take 45 days."})
+    assert articles[-1] in kept(articles, "Can support refund me?")
+
+
 def test_words_that_stand_together_rank_first():
     notes = [{"text": f"Red sky and a fox, {number}"} for number in range(900)]
     notes.append({"text": "A red fox ran"})

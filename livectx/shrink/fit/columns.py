@@ -4,11 +4,10 @@ import json
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, KeysView, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from itertools import chain, compress, repeat
-from operator import itemgetter
 from typing import Any
 
 from livectx.shrink import jsontext
@@ -59,20 +58,25 @@ class Column:
     """`values[n]` is a plain value of record `rows[n]`. A record may have none, or several."""
 
     def __init__(
-        self, route: Route, rows: Sequence[int], values: Sequence[Any], name: str = ""
+        self,
+        route: Route,
+        rows: Sequence[int],
+        values: Sequence[Any],
+        name: str = "",
+        types: set[type] | None = None,
     ) -> None:
         self.route = route
         self.name = name or route_name(route) or "value"
         self.is_inherited = False
-        self.types = set(map(type, values))
+        self.types = types or set(map(type, values))
         self.rows = rows
         self.values = values
-        if str in self.types and not self.counts.keys().isdisjoint(_BLANKS):
+        if str in self.types and not self.distinct.isdisjoint(_BLANKS):
             filled = [value not in _BLANKS for value in values]
             self.rows = list(compress(rows, filled))
             self.values = list(compress(values, filled))
             self.types = set(map(type, self.values))
-            del self.texts, self.counts
+            del self.texts, self.distinct
 
     def among(self, rows: Collection[int]) -> "Column":
         """The same field over some of the records."""
@@ -106,20 +110,24 @@ class Column:
         return [value if isinstance(value, str) else jsontext.dumps(value) for value in self.values]
 
     @cached_property
+    def distinct(self) -> KeysView[str]:
+        return dict.fromkeys(self.texts).keys()
+
+    @cached_property
     def counts(self) -> Counter[str]:
         return Counter(self.texts)
 
     @cached_property
     def joined(self) -> str:
         """The distinct values, folded, in one string that is quick to search."""
-        return language.fold(_SEPARATOR.join(self.counts))
+        return language.fold(_SEPARATOR.join(self.distinct))
 
     @cached_property
     def folded(self) -> list[str]:
-        """The distinct values, folded, in the order of `counts`."""
+        """The distinct values, folded, in the order of `distinct`."""
         folded = self.joined.split(_SEPARATOR)
-        if len(folded) != len(self.counts):
-            return [language.fold(text) for text in self.counts]
+        if len(folded) != len(self.distinct):
+            return [language.fold(text) for text in self.distinct]
         return folded
 
     def rows_with(self, texts: Collection[str]) -> set[int]:
@@ -155,7 +163,7 @@ class Column:
             return None
         sign, unit = first[1], first[2] or ""
         amount = f"{re.escape(sign)}{_DIGITS}{re.escape(unit)}"
-        if not all(map(re.compile(amount).fullmatch, self.counts)):
+        if not all(map(re.compile(amount).fullmatch, self.distinct)):
             return None
         joined = "\n".join(self.texts)
         for mark in filter(None, (unit, sign, ",")):
@@ -181,7 +189,7 @@ class Column:
         named_as_year = self.name.lower() in (*_YEAR_NAMES, "date")
         if not self.values or not (str in self.types or named_as_date or named_as_year):
             return None
-        if named_as_year and all(re.fullmatch(r"[12]\d{3}", text) for text in self.counts):
+        if named_as_year and all(re.fullmatch(r"[12]\d{3}", text) for text in self.distinct):
             return self.texts
         return dates.iso_dates(self.texts, named_as_date)
 
@@ -219,7 +227,7 @@ class Column:
         if len(set(self.values[:200])) > _MOST_CATEGORIES or self.is_link:
             return False
         most = min(_MOST_CATEGORIES, len(self.values) // 2)
-        return len(self.counts) <= most and max(map(len, self.counts)) <= 80
+        return len(self.distinct) <= most and max(map(len, self.distinct)) <= 80
 
 
 def is_link(value: object) -> bool:
@@ -230,11 +238,10 @@ Cells = tuple[Route, Sequence[int], Sequence[Any]]
 """A route, and the values there with the row of each."""
 
 
-def split_by_type(cells: Cells) -> dict[type, Cells]:
+def split_by_type(cells: Cells, types: set[type]) -> dict[type, Cells]:
     """The cells that hold objects, under `dict`; lists, under `list`; plain values, under `str`."""
     route, rows, values = cells
     groups: dict[type, set[type]] = defaultdict(set)
-    types = set(map(type, values))
     for kind in types - {type(None)}:
         groups[kind if kind in (dict, list) else str].add(kind)
     split = {}
@@ -250,15 +257,12 @@ def split_by_type(cells: Cells) -> dict[type, Cells]:
 def fields_of(route: Route, rows: Sequence[int], objects: Sequence[Any]) -> Iterator[Cells]:
     """The cells under each key of these objects."""
     keys = list(objects[0])
-    if set(map(len, objects)) == {len(keys)} and len(keys) <= MOST_FIELDS:
-        try:
-            fields = [list(map(itemgetter(key), objects)) for key in keys]
-        except KeyError:
-            pass
-        else:
-            for key, values in zip(keys, fields, strict=True):
-                yield (*route, key), rows, values
-            return
+    are_alike = len(keys) <= MOST_FIELDS and set(map(len, objects)) == {len(keys)}
+    if are_alike and list(chain.from_iterable(objects)) == keys * len(objects):
+        values = list(chain.from_iterable(map(dict.values, objects)))
+        for index, key in enumerate(keys):
+            yield (*route, key), rows, values[index :: len(keys)]
+        return
     rows_by_key: dict[str, list[int]] = defaultdict(list)
     values_by_key: dict[str, list[Any]] = defaultdict(list)
     for row, item in zip(rows, objects, strict=True):

@@ -66,8 +66,10 @@ def _stated(table: Table, query: Query) -> list[Condition]:
 
 def _stated_values(column: Column, query: Query) -> Iterator[Condition]:
     is_said = list(map(query.text.__contains__, column.folded))
+    if not any(is_said):
+        return
     spellings: dict[str, list[str]] = defaultdict(list)
-    for folded, text in compress(zip(column.folded, column.counts, strict=True), is_said):
+    for folded, text in compress(zip(column.folded, column.distinct, strict=True), is_said):
         spellings[folded].append(text)
     for folded in sorted(spellings, key=len, reverse=True)[:_MOST_VALUES]:
         if not any(map(str.isalnum, folded)) or (_is_number(folded) and column.numbers):

@@ -8,6 +8,7 @@ from livectx.shrink.fit import notice
 from livectx.shrink.fit.documents import Cut, JsonDocument, TextDocument
 from livectx.shrink.fit.finder import Finder
 from livectx.shrink.fit.forms import Form, json_form, text_form, write_json, write_text
+from livectx.shrink.fit.match import FEW
 from livectx.shrink.fit.outcome import Fitted, Kept
 from livectx.shrink.fit.question import Question
 from livectx.shrink.fit.selection import Selection
@@ -124,9 +125,10 @@ def _sentences(*sentences: str) -> str:
 def _room_for_figures(selection: Selection, max_tokens: int) -> int:
     """Figures get less room where they are unlikely to be the answer."""
     query = selection.query
-    if query.wants_figure or (query.text and not selection.is_sure):
+    has_few = selection.is_sure and len(selection.asked) <= FEW
+    if query.wants_figure or (query.text and not has_few):
         return min(max_tokens * 45 // 100, 1500)
-    if selection.is_sure:
+    if has_few:
         return min(max_tokens // 4, 400)
     return min(max_tokens // 3, 800)
 

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from livectx.shrink.fit import dates
 from livectx.shrink.fit.columns import Column
-from livectx.shrink.fit.match import word_rule
+from livectx.shrink.fit.match import FEW, word_rule
 from livectx.shrink.fit.selection import Selection
 from livectx.shrink.fit.tables import Layout, Table
 
@@ -77,7 +77,8 @@ def _of_matches(selection: Selection, table: Table) -> Iterator[Figure]:
         return
     named = selection.named(table)[:_MOST_NAMED]
     columns = named
-    if selection.query.wants_figure and not selection.named_measures(table):
+    may_want_figure = selection.query.wants_figure or len(rows) > FEW
+    if may_want_figure and not selection.named_measures(table):
         columns = list(dict.fromkeys(named + _by_interest(selection, table)[:_MOST_NAMED]))
     for column in columns:
         scoped = column.among(rows)

@@ -54,15 +54,17 @@ HIGHEST = re.compile(
     r"|prici|busi|rich)est|most|max|maximum|top|peak|best|last(?! name))\b"
     r"|최고|최대|최신|최근|마지막"
     r"|(?:가장|제일) (?:\S+ )?(?:[높크큰컸많길긴강센덥더늦]|비[싸싼쌌])\w*"
-    r"|最[高大新多長後]|(?:一番|最も)\w{0,6}?(?:高|大|多|長|強|暑|新)"
+    r"|最[高大新多長後]|(?:一番|いちばん|最も)\w{0,6}?(?:高|大|多|長|強|暑|新)"
 )
 LOWEST = re.compile(
     r"\b(?:(?:low|small|few|short|weak|cold|cool|light|cheap|slow|earli|old|dri)est"
     r"|(?<!at )least|min|minimum|bottom|worst|first(?! name))\b|최저|최소|최초|처음"
     r"|(?:가장|제일) (?:\S+ )?(?:낮|작|적|싸|싼|쌌|저렴|짧|약|[춥추]|오래)\w*"
-    r"|最[低小少短安古初]|(?:一番|最も)\w{0,6}?(?:低|小|少|短|弱|寒|安|古)"
+    r"|最[低小少短安古初]|(?:一番|いちばん|最も)\w{0,6}?(?:低|小|少|短|弱|寒|安|古)"
 )
-EXTREME = re.compile(r"\bthe [a-z]{3,}est\b(?<!quest)(?<!terest)(?<!forest)|가장|제일|一番|最も")
+EXTREME = re.compile(
+    r"\bthe [a-z]{3,}est\b(?<!quest)(?<!terest)(?<!forest)|가장|제일|一番|いちばん|最も"
+)
 RECENCY = re.compile(
     r"\b(?:latest|newest|oldest|earliest|recent\w*|first|last)\b(?! name)"
     r"|최근|최신|오래된|처음|최초|마지막|最新|最近|最初|最後|古い|新しい"

@@ -120,11 +120,10 @@ def _terms(table: Table, query: Query) -> list[Term]:
         terms = [term for term in terms if stems.isdisjoint(_stems_of(term))]
     for date in query.dates:
         if date.is_relative or (date.offset == 0 and len(date.iso) > len("2026")):
-            typed = query.text[date.start : date.end]
             terms = [term for term in terms if not date.start <= term.start < date.end]
-            day = date.iso.partition("T")[0]
             if not date.is_relative:
-                terms.append(Term(date.start, date.end, typed, True, day))
+                typed = query.text[date.start : date.end]
+                terms.append(Term(date.start, date.end, typed, True, date.without_time().iso))
     return terms
 
 
@@ -145,7 +144,7 @@ def _find_term(table: Table, term: Term) -> dict[str, set[int]]:
         rows: set[int] = set()
         for column in columns:
             if piece in column.joined:
-                texts = set(compress(column.counts, map(pattern.search, column.folded)))
+                texts = set(compress(column.distinct, map(pattern.search, column.folded)))
                 rows |= column.rows_with(texts) if texts else set()
         if rows:
             return {term.text if term.text.isascii() else piece: rows}
@@ -202,9 +201,10 @@ def _rank(found: Match, table: Table, phrases: list[set[int]]) -> None:
     if found.is_sure and held and not is_named:
         least = scores[best] * (_NEAR_BEST if names.isdisjoint(held) else _NEAR_BEST_NAME)
         found.rows = [row for row in found.rows if scores.get(row, 0) >= least]
-    # "Compare Ana and Min" is about records that share no word.
+    # "Compare Ana and Min" is about records that share no word. A category names no record.
+    is_settled = bool(names) or any(not c.column.is_category for c in found.conditions)
     for word, rows in found.words.items():
         is_left_out = word not in held and len(rows) <= FEW
-        if is_left_out and (word in names or not (is_named or names)):
+        if is_left_out and (word in names or not is_settled):
             found.rows += sorted(rows, key=lambda row: (-scores[row], row))[:3]
     found.rows = list(dict.fromkeys(found.rows))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain
 from typing import Any
 
 from livectx.shrink.fit import language
@@ -111,9 +111,10 @@ class Table:
 
     def add_cells(self, cells: Cells, name: str = "") -> None:
         """Add a column for each field in these cells, and a child for each long nested list."""
-        split = split_by_type(cells)
+        types = set(map(type, cells[2]))
+        split = split_by_type(cells, types)
         if str in split:
-            column = Column(*split[str], name)
+            column = Column(*split[str], name, types - {dict, list, type(None)})
             if column.values:
                 self.columns.append(column)
         if dict in split:
@@ -141,8 +142,14 @@ class Table:
     def add_rows(self, header: Sequence[str]) -> None:
         """Add a column for each position of records that are lists."""
         rows = range(len(self.records))
-        for index, values in enumerate(zip_longest(*self.records)):
-            self.add_cells(((index,), rows, values), header[index] if index < len(header) else "")
+        width = max(map(len, self.records))
+        padded = self.records
+        if min(map(len, padded)) < width:
+            padded = [row + [None] * (width - len(row)) for row in padded]
+        cells = list(chain.from_iterable(padded))
+        for index in range(width):
+            name = header[index] if header else ""
+            self.add_cells(((index,), rows, cells[index::width]), name)
 
     def finish(self) -> list["Table"]:
         """Set rows of totals apart. Returns this table and those nested in it."""

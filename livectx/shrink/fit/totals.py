@@ -20,7 +20,7 @@ def total_rows(columns: list[Column], count: int) -> set[int]:
     texts = [column for column in columns if str in column.types]
     totals: set[int] = set()
     for column in texts:
-        if not column.counts.keys().isdisjoint(_SUBTOTALS):
+        if not column.distinct.isdisjoint(_SUBTOTALS):
             totals |= column.rows_with(_SUBTOTALS)
     if count < 4 or len(totals) * 2 > count:
         return set()
