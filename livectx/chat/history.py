@@ -10,7 +10,8 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from livectx.chat.lanes import CONTINUES
-from livectx.store.chat_records import Reply
+from livectx.definition import Context
+from livectx.store.chat_records import Provenance, Reply
 
 
 def standing(replies: Iterable[Reply]) -> list[list[Reply]]:
@@ -34,11 +35,26 @@ def history_of(lane: str, turns: list[list[Reply]]) -> list[Reply]:
             history.append(by_lane[lane])
         elif usable:
             best = next((reply for reply in usable if reply.state == "done"), usable[0])
-            history.append(with_actions_of(best, [reply for reply in usable if reply is not best]))
+            history.append(_with_actions_of(best, [reply for reply in usable if reply is not best]))
     return history
 
 
-def with_actions_of(reply: Reply, others: Iterable[Reply]) -> Reply:
+def what_went_out(reply: Reply) -> Reply:
+    """All that a retry's model is told of the attempt before."""
+    return replace(reply, answer="", calls=[], earlier_actions=reply.actions)
+
+
+def with_current_flags(history: list[Reply], saved: list[Context]) -> list[Reply]:
+    """Apply each context's current `local_only` flag to earlier replies."""
+    local = {context.id for context in saved if context.local_only}
+
+    def flagged(source: Provenance) -> Provenance:
+        return replace(source, local_only=True) if source.id in local else source
+
+    return [replace(reply, provenance=list(map(flagged, reply.provenance))) for reply in history]
+
+
+def _with_actions_of(reply: Reply, others: Iterable[Reply]) -> Reply:
     """The reply, with the requests that the others sent and the provenance that they had."""
     for other in others:
         if other.actions:
@@ -72,7 +88,7 @@ def _after_retry(old: list[Reply], new: list[Reply]) -> list[Reply]:
             own += [other for other in dropped if other.lane not in lanes]
         if reply in old:
             reply = replace(reply, retry_failure=_failure(retried.get(reply.lane, new[-1])))
-        settled.append(with_actions_of(reply, own))
+        settled.append(_with_actions_of(reply, own))
     return settled
 
 

@@ -15,7 +15,7 @@ from livectx import engine
 from livectx.call import CallOptions, Pipeline
 from livectx.call.mask import Mask
 from livectx.chat import readiness, wording
-from livectx.chat.history import history_of, standing
+from livectx.chat.history import history_of, standing, what_went_out, with_current_flags
 from livectx.chat.lanes import Lane, lanes
 from livectx.chat.recorder import Recorder
 from livectx.chat.run import Run
@@ -202,12 +202,13 @@ class Chat:
         setup = deepcopy(chat.setup)  # a click during the reply is for the next one
         contexts = self.contexts(setup) if contexts is None else contexts
         columns = lanes(setup, contexts, self._models.get(model), self._models)
+        saved = self._store.contexts.all()
         run, earlier = self._begin(chat, question, columns, retry_of)
 
         actions = [call for replies in earlier for reply in replies for call in reply.actions]
         permissions = Permissions(audience, run.ask, self._consents, allow_hosted, actions)
         if retry_of:
-            earlier[-1] = [_what_went_out(reply) for reply in earlier[-1] if reply.actions]
+            earlier[-1] = [what_went_out(reply) for reply in earlier[-1] if reply.actions]
         options = CallOptions("chat", chat_id=chat.id, scope=chat.id, replay=setup.replay)
         recordings = []
         for reply, lane in zip(run.replies, columns, strict=True):
@@ -215,15 +216,15 @@ class Chat:
             turn = Turn(
                 question,
                 lane.contexts,
-                self._with_current_flags(history),
+                with_current_flags(history, saved),
                 added_prompt=mask(well_formed(setup.prompt)),
                 values=lane.values,
                 options=options,
                 today=today or date.today(),
                 window=self._windows.get(lane.model.choice),
-                among=self._store.contexts.all(),
+                among=saved,
             )
-            if sum(past.turn < reply.turn for past in history) < reply.turn - 1:
+            if set(range(1, reply.turn)) - {past.turn for past in history}:
                 reply = replace(reply, notices=[wording.OWN_HISTORY])
             learn_window = partial(self._windows.__setitem__, lane.model.choice)
             events = engine.answer(turn, lane.model, self._pipeline, permissions)
@@ -269,19 +270,6 @@ class Chat:
         found = [get(one) if isinstance(one, str) else engine.identified(one) for one in contexts]
         return list({context.id: context for context in found}.values())
 
-    def _with_current_flags(self, history: list[Reply]) -> list[Reply]:
-        """Apply each context's current `local_only` flag to earlier replies."""
-        ids = {source.id for reply in history for source in reply.provenance}
-        local = {key for key, one in self._store.contexts.by_ids(ids).items() if one.local_only}
-        updated = []
-        for reply in history:
-            provenance = [
-                replace(source, local_only=True) if source.id in local else source
-                for source in reply.provenance
-            ]
-            updated.append(replace(reply, provenance=provenance))
-        return updated
-
 
 def _title(text: str) -> str:
     text = " ".join(well_formed(text).split())
@@ -297,8 +285,3 @@ def _in_lane(reply: Reply, lane: Lane) -> Reply:
         model=lane.model.label,
         offered=len(lane.contexts),
     )
-
-
-def _what_went_out(reply: Reply) -> Reply:
-    """All that a retry's model is told of the attempt before."""
-    return replace(reply, answer="", calls=[], earlier_actions=reply.actions)

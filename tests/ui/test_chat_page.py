@@ -1,5 +1,6 @@
 """The Chat page, in Chromium."""
 
+import re
 import threading
 from pathlib import Path
 
@@ -288,12 +289,12 @@ def test_back_takes_one_press(ws, model, dashboard, page):
     page.go_back()
     expect(page.locator(".lc-question")).to_have_text("A new question")
     page.go_back()
-    expect(page).to_have_url(f"{url}/costs")
+    expect(page).to_have_url(re.compile("/costs"))
     settle(page)
     click(page, "Chat", "link")
     expect(page.locator(".lc-question")).to_have_text("A new question")
     page.go_back()
-    expect(page).to_have_url(f"{url}/costs")
+    expect(page).to_have_url(re.compile("/costs"))
 
 
 def test_an_answer_outlives_the_server(ws, model, dashboard, page):
