@@ -11,13 +11,10 @@ import trustme
 from playwright.sync_api import expect
 
 from tests.browser import ask, choose, click, fill, finished, settle, toggle, visit
-from tests.chatting import embedded_model, model  # noqa: F401
 from tests.conftest import needs_recordings
 from tests.model_server import calls, echoes
 from tests.recorded import RESPONSES
 from tests.servers import Reply
-
-# ruff: noqa: F811
 
 
 @pytest.fixture

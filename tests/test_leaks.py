@@ -10,11 +10,8 @@ import psutil
 
 from livectx import Workspace, background
 from tests.browser import ROOT, ask, click, finished, settle, toggle, visit
-from tests.chatting import model  # noqa: F401
 from tests.model_server import calls, echoes
 from tests.servers import Reply
-
-# ruff: noqa: F811
 
 CORE = "Zq7plantedKx9"
 KEY = f"fake/{CORE}+key="

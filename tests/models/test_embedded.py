@@ -11,9 +11,7 @@ from livectx.errors import ModelError, UsageError
 from livectx.models import ModelChoice, embedded
 from livectx.models.embedded import server
 from tests.browser import ROOT
-from tests.chatting import embedded_model, until  # noqa: F401
-
-# ruff: noqa: F811
+from tests.chatting import until
 
 
 def test_a_path_is_saved_so_that_it_works_from_any_folder(ws, tmp_path, monkeypatch):
