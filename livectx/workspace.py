@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from msgspec.structs import replace
 
 from livectx import background, definition, network
-from livectx.call import CallOptions, Pipeline, Result
+from livectx.call import QUERY_TOOL, CallOptions, Pipeline, Result
 from livectx.call.read import Data, read, suggest_format
 from livectx.checks import CheckResult, run_checks
 from livectx.definition import Context
 from livectx.definition.keys import restore_key
-from livectx.definition.model import Format
-from livectx.definition.tool import tools
+from livectx.definition.model import Format, Mode
+from livectx.definition.tool import ToolSchema, tools
 from livectx.errors import UsageError
 from livectx.paths import default_home
 from livectx.store import Store
@@ -136,14 +136,13 @@ class Workspace:
         self,
         contexts: Iterable[Named] | None = None,
         style: Literal["openai", "anthropic"] = "openai",
+        *,
+        query: bool = False,
     ) -> list[dict[str, Any]]:
-        """Tool definitions for a provider's API: of these contexts, or of every Pull context."""
-        chosen = (
-            [c for c in self.contexts() if c.mode == "pull"]
-            if contexts is None
-            else list(map(self.get, contexts))
-        )
-        offered = tools(chosen, among=self.contexts())
+        """Tools for a provider's API: these contexts or every Pull one, and perhaps the query."""
+        offered: list[ToolSchema] = [*tools(self._chosen(contexts, "pull"), self.contexts())]
+        if query:
+            offered.append(QUERY_TOOL)
         return [tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in offered]
 
     def secret_uses(self) -> list[SecretUse]:
@@ -188,11 +187,18 @@ class Workspace:
             self.pipeline.call(self.get(context), _mapping(arguments), options)
         )
 
-    def call_tool(self, name: str, arguments: Arguments = None, *, message: str = "") -> Result:
-        """Call the context behind a name from `tool_schemas`, with the arguments that the model gave."""
+    def call_tool(
+        self, name: str, arguments: Arguments = None, *, message: str = "", scope: str = ""
+    ) -> Result:
+        """Make a model's call of a tool from `tool_schemas`. A query sees its own `scope` only."""
+        given = _mapping(arguments)
+        options = CallOptions(message=message, scope=f"python:{scope}" if scope else "")
+        if name == QUERY_TOOL.name:
+            return background.run(self.pipeline.query_held(given, options))
         for tool in tools(self.contexts()):
             if tool.name == name:
-                return self.call(tool.context, tool.arguments(_mapping(arguments)), message=message)
+                call = self.pipeline.call(tool.context, tool.arguments(given), options)
+                return background.run(call)
         raise UsageError(f"No context has the tool name '{name}'.")
 
     def push(
@@ -202,23 +208,21 @@ class Workspace:
         message: str = "",
         values: Mapping[str, Arguments] | None = None,
     ) -> list[Result]:
-        """Call these contexts, or every Push context, at the same time. `values` holds arguments by context name."""
-        if contexts is None:
-            contexts = [context for context in self.contexts() if context.mode == "push"]
-        chosen = (
-            [self.get(contexts)] if isinstance(contexts, str) else list(map(self.get, contexts))
-        )
-        given = {
-            self.get(name).name: _mapping(arguments) for name, arguments in (values or {}).items()
-        }
+        """Call these contexts, or every Push one, at once. `values` holds arguments by name."""
+        chosen = self._chosen(contexts, "push")
+        given = {self.get(name).name: _mapping(value) for name, value in (values or {}).items()}
         options = CallOptions(message=message)
 
         async def together() -> list[Result]:
-            return await asyncio.gather(
-                *(self.pipeline.call(c, given.get(c.name, {}), options) for c in chosen)
-            )
+            calls = [self.pipeline.call(one, given.get(one.name, {}), options) for one in chosen]
+            return await asyncio.gather(*calls)
 
         return background.run(together())
+
+    def _chosen(self, contexts: Iterable[Named] | None, mode: Mode) -> list[Context]:
+        if contexts is None:
+            return [context for context in self.contexts() if context.mode == mode]
+        return [self.get(contexts)] if isinstance(contexts, str) else list(map(self.get, contexts))
 
     def test(self, context: Named, arguments: Arguments = None, *, message: str = "") -> Result:
         """Test Connection: a logged call that passes the cache by. It works on an unsaved draft."""

@@ -26,7 +26,7 @@ from livectx.call.state import CallOptions, CallState, RequestCounter
 from livectx.call.transport import Connections
 from livectx.definition import Context, secret_names
 from livectx.definition.auth import EXPRESSIONS
-from livectx.errors import CallError, RefusedError
+from livectx.errors import ArgumentError, CallError, RefusedError
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import count_tokens, load_vocabulary
 from livectx.store import Store
@@ -91,6 +91,15 @@ class Pipeline:
         return await self._logged(
             call, lambda: query.run(call, source, code, self._own.engine), None
         )
+
+    async def query_held(self, arguments: Mapping[str, Any], options: CallOptions) -> Result:
+        """`query`, from a model's arguments. An unknown handle is a failure, and not logged."""
+        try:
+            handle = str(arguments.get("result") or "")
+            return await self.query(arguments.get("code"), handle, options)
+        except ArgumentError as error:
+            blank = _blank_result(query.QUERY_TOOL.name, "", "query", options)
+            return replace(blank, outcome="failed", error=str(error), exception=error)
 
     def hold(self, scope: str, result: Result) -> str:
         """Let `scope` query a good result, and return its handle."""

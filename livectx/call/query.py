@@ -2,7 +2,6 @@
 
 import re
 from collections import OrderedDict
-from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,6 +10,8 @@ from livectx.call import process
 from livectx.call.javascript import Engine
 from livectx.call.read import Data
 from livectx.call.state import CallState
+from livectx.definition.tool import ToolSchema
+from livectx.definition.tool_names import RESERVED
 from livectx.errors import ArgumentError
 from livectx.shrink import jsontext
 from livectx.shrink.fit import Question
@@ -23,14 +24,8 @@ _CHARACTERS_PER_ENTRY = 2_000
 _FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
 
 
-class QueryTool(NamedTuple):
-    name: str
-    description: str
-    schema: dict[str, Any]
-
-
-QUERY_TOOL = QueryTool(
-    "query_result",
+QUERY_TOOL = ToolSchema(
+    RESERVED,
     "Count, filter or look up records in the whole of a result that was cut to fit.",
     {
         "type": "object",

@@ -19,11 +19,24 @@ _PARAMETER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
 @dataclass(frozen=True)
-class Tool:
-    context: Context
+class ToolSchema:
+    """What a model is told of a tool."""
+
     name: str
     description: str
     schema: dict[str, Any]
+
+    def as_openai(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": self.description, "parameters": self.schema}
+        return {"type": "function", "function": function}
+
+    def as_anthropic(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "input_schema": self.schema}
+
+
+@dataclass(frozen=True)
+class Tool(ToolSchema):
+    context: Context
     aliases: dict[str, str]
     """The variable behind each renamed parameter. Providers take only ASCII names."""
 
@@ -40,13 +53,6 @@ class Tool:
         is_flat = all(kind in ("string", "integer", "number", "boolean") for kind in types)
         return self.context.method == "GET" and is_flat
 
-    def as_openai(self) -> dict[str, Any]:
-        function = {"name": self.name, "description": self.description, "parameters": self.schema}
-        return {"type": "function", "function": function}
-
-    def as_anthropic(self) -> dict[str, Any]:
-        return {"name": self.name, "description": self.description, "input_schema": self.schema}
-
 
 def tools(contexts: Sequence[Context], among: Sequence[Context] = ()) -> list[Tool]:
     """A tool for each context, under a name that no other of them has, nor any other in `among`."""
@@ -55,7 +61,7 @@ def tools(contexts: Sequence[Context], among: Sequence[Context] = ()) -> list[To
     made = []
     for context, name in zip(contexts, distinct_names([*contexts, *others]), strict=False):
         schema, aliases = _parameters(inputs(context))
-        made.append(Tool(context, name, _description(context, name), schema, aliases))
+        made.append(Tool(name, _description(context, name), schema, context, aliases))
     return made
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from dataclasses import replace
 
 from livectx.engine import window
 from livectx.engine.events import Emit, ModelAsked, TextWithdrawn, TextWritten, Working
@@ -40,24 +42,27 @@ class Requests:
         messages = [_message(part) for part in parts if part.role != "tool"]
         tools = [_tool(part) for part in parts if part.role == "tool"]
         limit = _CHOICE_TOKENS if choosing else 0
+        started = time.perf_counter()
         try:
             response = await self._connection.ask(messages, tools, on_text, limit)
         except BaseException as error:
             text = "".join(pieces)
             was_accepted = bool(text) or isinstance(error, asyncio.CancelledError)
-            self._report(parts, self._estimate(parts, text) if was_accepted else None)
+            self._report(parts, self._estimate(parts, text) if was_accepted else None, started)
             if text and isinstance(error, NoToolsError):
                 self.answer_length -= len(text)
                 self._emit(TextWithdrawn(len(text)))
             raise
         said = response.text + "".join(call.arguments for call in response.calls)
-        self._report(parts, response.usage or self._estimate(parts, well_formed(said)))
+        self._report(parts, response.usage or self._estimate(parts, well_formed(said)), started)
         return response
 
     def _estimate(self, parts: list[Part], said: str) -> Usage:
         return self._connection.estimate(window.size(parts), count_tokens(said))
 
-    def _report(self, parts: list[Part], usage: Usage | None) -> None:
+    def _report(self, parts: list[Part], usage: Usage | None, started: float) -> None:
+        if usage:
+            usage = replace(usage, seconds=time.perf_counter() - started)
         if self._connection.sent:
             self._emit(ModelAsked(ModelRequest(parts, self._connection.sent), usage))
 

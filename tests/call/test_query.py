@@ -125,3 +125,12 @@ def test_a_query_of_an_incomplete_list_says_so(ws, api, call):
     api.answer(lambda request: {"items": [request.target], "next": f"{request.target}x"})
     result = call(pages={"items": "data.items", "next": "data.next", "max": 2})
     assert "may be incomplete" in ws.query(result, "return data.length").for_model
+
+
+def test_a_programs_own_model_can_query_within_its_scope(ws, orders):
+    assert ws.tool_schemas([orders], "anthropic", query=True)[-1]["name"] == "query_result"
+    ws.call_tool("orders", scope="one chat")
+    ws.call_tool("orders")
+    assert ws.call_tool("query_result", {"code": LATE}, scope="one chat").text == "100"
+    for scope in ("another", ""):
+        assert "no result" in ws.call_tool("query_result", {"code": LATE}, scope=scope).for_model

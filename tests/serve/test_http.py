@@ -8,6 +8,7 @@ from livectx.drafts.text import parse_headers
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from livectx.definition import from_table
+from tests.model_server import says
 from tests.servers import Reply
 
 SEOUL = "/contexts/city_weather?city=Seoul"
@@ -189,3 +190,12 @@ def test_spans_go_out_only_when_asked_for_and_hold_no_content(cli, api):
     assert span.name == "call City weather"
     assert attributes["livectx.tokens"].int_value > 10
     assert b"Seoul" not in export.body
+
+
+def test_a_request_to_a_model_is_a_span_without_its_words(cli, api, model):
+    api.answer(Reply(b"", type="application/x-protobuf"))
+    model.play(says("A confidential answer."))
+    cli("chat", "A confidential question?", env={"OTEL_EXPORTER_OTLP_ENDPOINT": api.url})
+    (export,) = api.seen
+    assert b"gen_ai.usage.input_tokens" in export.body
+    assert b"confidential" not in export.body
