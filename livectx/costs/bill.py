@@ -11,7 +11,7 @@ from livectx.costs.assumptions import DAYS, Assumptions
 from livectx.costs.forecast import Forecast, compare, cost_of, is_over_cap
 from livectx.costs.period import Filter
 from livectx.costs.prices import prices_of
-from livectx.costs.profile import Profile, profile, reprocessed_size
+from livectx.costs.profile import Profile, latest_calls, profile, reprocessed_size
 from livectx.costs.report import Report
 from livectx.costs.totals import Totals
 from livectx.costs.traffic import Chats, Traffic
@@ -19,6 +19,7 @@ from livectx.definition import Context
 from livectx.engine import Overhead
 from livectx.models import Models
 from livectx.store import Store
+from livectx.store.log import UsualSize
 from livectx.store.records import Caller
 
 DATA = "Data"
@@ -162,22 +163,21 @@ class Bill:
     @cached_property
     def _profiles(self) -> list[Profile]:
         usual_sizes = self._store.log.usual_sizes(self._contexts)
+        return [self._profile(context, usual_sizes.get(context.id)) for context in self._contexts]
+
+    def _profile(self, context: Context, usual: UsualSize | None) -> Profile:
+        store = self._store
+        any_calls = self._called.get(context.id, Totals())
+        if usual is None:
+            size = reprocessed_size(store, self._pipeline, context)
+            return profile(store, context, any_calls, size)
+        calls = self._chats.calls(context.id, context.mode)
         start, _ = self._basis.period.span
-        profiles = []
-        for context in self._contexts:
-            calls = self._chats.calls(context.id, context.mode)
-            if not calls.results:
-                calls = self._called.get(context.id, Totals())
-            usual = usual_sizes.get(context.id)
-            size: float | None
-            if usual is None:
-                size = reprocessed_size(self._store, self._pipeline, context)
-            elif usual.since > start or not calls.results:
-                size = usual.tokens  # the period's mean is of an older definition, or is lacking
-            else:
-                size = calls.result_tokens / calls.results
-            profiles.append(profile(self._store, context, calls, size))
-        return profiles
+        if usual.since > start or not calls.results:
+            calls = latest_calls(store, context, usual.since)
+        if not calls.results:
+            return profile(store, context, any_calls, usual.tokens)
+        return profile(store, context, calls, calls.result_tokens / calls.results)
 
     def _conversation_lines(self) -> Iterator[Line]:
         traffic, prices, messages = self.traffic, self.prices, self.assumed.messages

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from livectx import background
 from livectx.call import Pipeline
 from livectx.costs.assumptions import Assumptions
-from livectx.costs.totals import Totals
+from livectx.costs.totals import CALL_FIGURES, Totals
 from livectx.definition import Context
 from livectx.definition.variables import all_inputs, inputs
 from livectx.store import Store
 
 _DAY = 86_400
-# Tests repeat their values, so they say nothing of a cache.
-_LATEST_VALUES = """
-    SELECT variables FROM (SELECT * FROM calls WHERE context_id = ? ORDER BY id DESC LIMIT 300)
-    WHERE outcome IN ('ok', 'cached') AND mode != 'query'
-        AND caller NOT IN ('playground', 'check', 'eval')
-    LIMIT 30"""
+# Tests repeat their values, and may be of a definition that was never saved.
+_IN_USE = """
+    FROM (SELECT *, 1 AS entries FROM calls WHERE context_id = ? ORDER BY id DESC LIMIT 300)
+    WHERE mode != 'query' AND caller NOT IN ('playground', 'check', 'eval')"""
+_LATEST_VALUES = f"SELECT variables {_IN_USE} AND outcome IN ('ok', 'cached') LIMIT 30"
+_LATEST_SUMS = f"""
+    SELECT {", ".join(f"{sql} AS {name}" for name, sql in CALL_FIGURES.items())}
+    {_IN_USE} AND at >= ? GROUP BY caller = 'chat' ORDER BY caller = 'chat' DESC LIMIT 1"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ def profile(store: Store, context: Context, calls: Totals, result_tokens: float 
     uncached = calls.live + calls.failed + calls.refused
     requests = calls.requests / uncached if calls.live else 1
     return Profile(context, result_tokens, requests, _recurring_values(store, context))
+
+
+def latest_calls(store: Store, context: Context, since: float) -> Totals:
+    """The context's latest calls since that time: those of chats, if there are any."""
+    with store.db.read() as connection:
+        row = connection.execute(_LATEST_SUMS, (context.id, since)).fetchone()
+    return Totals(**row) if row else Totals()
 
 
 def reprocessed_size(store: Store, pipeline: Pipeline, context: Context) -> int | None:

@@ -40,7 +40,7 @@ _REMEMBER = """
         name = :name,
         usual_tokens = CASE WHEN shaping = :fingerprint THEN 0.7 * usual_tokens + 0.3 * :tokens
                        ELSE coalesce(:tokens, usual_tokens) END,
-        reshaped = CASE WHEN :unsaved OR shaping != :fingerprint THEN :now ELSE reshaped END,
+        reshaped = CASE WHEN shaping != :fingerprint THEN :now ELSE reshaped END,
         shaping = coalesce(:fingerprint, shaping),
         last_digest = coalesce(:digest, last_digest)"""
 
@@ -94,7 +94,7 @@ class Log:
                 caps.count(connection, caps.client_id(result.client), result.at, 1)
             if context:
                 tokens = result.tokens if result.ok and not unsaved else None
-                _remember(connection, context, tokens, digest, unsaved)
+                _remember(connection, context, result.at, tokens, digest)
             self._bodies.add(connection, result, minified=minified)
             self._cache.drop_expired(connection)
         return result
@@ -141,7 +141,7 @@ class Log:
     def expect_size(self, context: Context, tokens: int) -> None:
         """Count a size toward the usual one, though no call was made."""
         with self._db.write() as connection:
-            _remember(connection, context, tokens)
+            _remember(connection, context, time.time(), tokens)
 
     def select(self, where: str = "1", *parameters: object, limit: int = -1) -> list[Result]:
         """Calls without their bodies, newest first. `where` is livectx's SQL, never a user's."""
@@ -176,19 +176,18 @@ class Log:
 def _remember(
     connection: sqlite3.Connection,
     context: Context,
+    now: float,
     tokens: int | None,
     digest: int | None = None,
-    unsaved: bool = False,
 ) -> None:
     """Note the context's name, its usual size and the digest of its latest response."""
     parameters = {
         "id": context.id,
         "name": context.name,
-        "now": time.time(),
+        "now": now,
         "tokens": tokens,
         "fingerprint": None if tokens is None else context.fingerprint,
         "digest": digest,
-        "unsaved": unsaved,
     }
     connection.execute(_REMEMBER, parameters)
 

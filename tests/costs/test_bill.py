@@ -8,11 +8,13 @@ import time
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from livectx import Workspace
 from livectx.costs import tables
 from livectx.costs.assumptions import DAYS, Assumptions
 from livectx.costs.bill import PARTS
+from livectx.costs.period import Filter, Period
 from livectx.engine import Overhead
 from livectx.store.settings import ModelChoice
 from tests.browser import ROOT
@@ -86,6 +88,17 @@ def test_forecasting_the_logged_traffic_gives_the_logged_cost(ws, model, count_i
     converse(ws, "Rates", "Search")
     converse(ws, "Search")
     assert_the_bill_matches_the_log(ws, 12)
+
+
+def test_edits_and_tests_around_the_chats_do_not_skew_the_bill(ws, model):
+    ws.test("Rates")
+    rates = ws.update("Rates", process="return [data, data]")
+    for _ in range(2):
+        converse(ws, "Rates", "Search")
+    ws.test(replace(rates, process="return 'never saved'"))
+    bill = ws.costs.bill(Assumptions(messages_per_day=8))
+    logged = ws.costs.report(Filter(Period.latest(2), callers=("chat",))).totals
+    assert bill.total().known / DAYS == pytest.approx(logged.known_cost, rel=0.02)
 
 
 def test_results_that_are_cut_or_fail_are_billed_as_they_were_sent(ws, model, api):
