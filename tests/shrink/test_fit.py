@@ -115,6 +115,12 @@ def test_indented_json_loses_its_spaces_first():
     assert not result.truncated
 
 
+def test_escaped_json_loses_its_escapes_first():
+    value = [{"name": "서울특별시 강남구"}] * 40
+    result = fit(json.dumps(value), 400, is_json=True)
+    assert result.text == jsontext.dumps(value)
+
+
 VALUES = st.recursive(
     st.none() | st.integers() | st.text(max_size=80),
     lambda inner: (

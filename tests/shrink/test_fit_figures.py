@@ -99,6 +99,11 @@ def test_amounts_in_several_currencies_are_not_compared():
     assert "sum 202050" in notice(records, "What is the total amount in USD?")
 
 
+def test_na_among_words_is_a_value():
+    records = [{"n": number, "region": ("EU", "NA", "NA")[number % 3]} for number in range(900)]
+    assert "count with region = NA: 600" in notice(records, "How many are in NA?")
+
+
 def test_ids_are_not_summed():
     assert "sum" not in notice([{"user_id": n, "zip": f"{n:05}"} for n in range(900)])
 

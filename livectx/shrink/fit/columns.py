@@ -71,12 +71,19 @@ class Column:
         self.types = types or set(map(type, values))
         self.rows = rows
         self.values = values
-        if str in self.types and not self.distinct.isdisjoint(_BLANKS):
-            filled = [value not in _BLANKS for value in values]
+        blanks = self._blanks() if str in self.types else set()
+        if blanks:
+            filled = [value not in blanks for value in values]
             self.rows = list(compress(rows, filled))
             self.values = list(compress(values, filled))
             self.types = set(map(type, self.values))
             del self.texts, self.distinct
+
+    def _blanks(self) -> set[str]:
+        """The values that stand for no value. Among words, `NA` may be North America."""
+        blanks = self.distinct & _BLANKS
+        first = next((text for text in self.distinct if text not in blanks), "")
+        return blanks if re.match(r"\W?\d", first) else blanks & {"", " "}
 
     def among(self, rows: Collection[int]) -> "Column":
         """The same field over some of the records."""

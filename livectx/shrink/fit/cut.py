@@ -16,6 +16,8 @@ from livectx.shrink.tokens import count_tokens, first_tokens, well_formed
 
 _FULL = 0.97
 _TRIES = 12
+_MOST_SAVED_BY_MINIFYING = 8
+_MOST_SAVED_BY_COMPACT = 30
 _LEAST_FOR_NOTICE = 100
 _LONGEST_TOKEN = 128
 
@@ -59,7 +61,7 @@ def fit(
     if not note and not compacted and tokens <= limit:
         return Fitted(text, tokens)
     form = json_form(text, compacted) if is_json else text_form(text)
-    if _may_fit_whole(text, tokens, limit, is_json, compacted):
+    if tokens <= limit * (_MOST_SAVED_BY_COMPACT if compacted else _MOST_SAVED_BY_MINIFYING):
         whole = form.write(form.value, note) if is_json else write_text(text, note)
         count = count_tokens(whole)
         if count <= limit:
@@ -107,15 +109,6 @@ def fit(
     if is_json:
         return _no_data(form, max_tokens, note)
     return _start_of_text(text, max_tokens, note)
-
-
-def _may_fit_whole(text: str, tokens: int, limit: float, is_json: bool, compacted: bool) -> bool:
-    """JSON may fit once it has lost its spaces, or in the compact form its repetition."""
-    if compacted:
-        return tokens <= limit * 30
-    if is_json and "\n" in text:
-        return tokens <= limit * 4
-    return tokens <= limit * 1.5
 
 
 def _sentences(*sentences: str) -> str:
