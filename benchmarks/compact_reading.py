@@ -1,19 +1,20 @@
 """How often the embedded model looks a value up rightly in JSON, and in its compact form.
 
 Questions are made from the first few records of recorded responses. An answer is right if it
-holds the value.
+holds the value. The path of a GGUF file, as an argument, names another model.
 """
 
 import json
 import re
+import sys
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 import httpx
 
-from livectx.models import embedded
 from livectx.models.embedded import server
+from livectx.models.embedded.weights import weights_named
 from livectx.shrink import jsontext
 from livectx.shrink.compact import compact
 from livectx.shrink.tokens import count_tokens
@@ -68,10 +69,11 @@ def main() -> None:
     if not RESPONSES.is_dir():
         print(f"Skipped: {WITHOUT}.")
         return
-    if not embedded.installed():
+    weights = weights_named(sys.argv[1] if len(sys.argv) > 1 else "")
+    if not weights.path.is_file():
         print("Skipped: this needs the embedded model. Ask one question in Chat to download it.")
         return
-    model = server.running()
+    model = server.running(weights)
     headers = {"Authorization": f"Bearer {model.key}"}
     print(
         "| Response | Questions | JSON tokens | Right from JSON "
