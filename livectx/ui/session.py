@@ -74,10 +74,7 @@ def viewer_zone() -> tzinfo:
 
 
 def showing(key: str, value: object) -> dict[str, Any]:
-    """The options that make a widget show `value`. It is set only if it differs, so that typing is not disturbed.
-
-    A run can be cut short before the browser hears of the value. Only a widget that persists is then sent it again.
-    """
+    """The options that make a widget show `value`."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "persist_state": "session"}
