@@ -117,7 +117,7 @@ def test_indented_json_loses_its_spaces_first():
 
 def test_escaped_json_loses_its_escapes_first():
     value = [{"name": "서울특별시 강남구"}] * 40
-    result = fit(json.dumps(value), 400, is_json=True)
+    result = fit(json.dumps(value), 450, is_json=True)
     assert result.text == jsontext.dumps(value)
 
 

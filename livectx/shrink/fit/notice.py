@@ -141,7 +141,10 @@ def way_to_records(handle: str, selection: Selection, room: int) -> str:
         return ""
     tables = sorted(selection.tables, key=lambda table: not selection.matches[table].rows)[:3]
     shapes = [_shape(selection, table, room // len(tables)) for table in tables]
-    return " ".join([_WAY.format(handle), *(shapes or ["data is shaped as shown."])])
+    sentences = [_WAY.format(handle), *(shapes or ["data is shaped as shown."])]
+    if selection.query.wants_count:  # Given a list that is cut, a model counts what it sees.
+        sentences.append("To count, have the code return a number, not a list.")
+    return " ".join(sentences)
 
 
 def _shape(selection: Selection, table: Table, room: int) -> str:
