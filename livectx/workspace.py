@@ -244,10 +244,6 @@ class Workspace:
         """What `context`, perhaps edited, makes of a result's response. Nothing is sent."""
         return background.run(self.pipeline.reprocess(context, result, message))
 
-    def expect_size(self, context: Context, tokens: int) -> None:
-        """Have the chat's toggles and the forecast go by what `reprocess` gave, before a new call shows it."""
-        self.store.log.expect_size(context, tokens)
-
     def data(self, context: Context, result: Result) -> Data | None:
         """The `data` that the function sees for this result. Raises CallError if it cannot be read."""
         return read(result.response, context.read_as) if result.response else None

@@ -39,7 +39,9 @@ def _is_error(data: Data, value: Any, fields: tuple[str, ...], picked: Picked) -
     """An error may come with an empty list, or share a field such as `status` with the data."""
     if not picked.has_values:
         return reports_error(data)
-    if not isinstance(value, dict) or all(parse_path(name)[0] in value for name in fields):
+    if not isinstance(value, dict):
+        return False
+    if all(value.get(parse_path(name)[0]) is not None for name in fields):
         return False
     envelope = {
         key: item

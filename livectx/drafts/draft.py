@@ -16,6 +16,8 @@ from livectx.definition.keys import moved_keys
 from livectx.definition.values import as_text
 from livectx.drafts.edits import Edits, unedited
 from livectx.drafts.kept import KeptEdits
+from livectx.drafts.picks import unpack_picker_code
+from livectx.drafts.queries import function_for_query
 from livectx.drafts.responses import (
     check_function,
     has_body,
@@ -46,7 +48,7 @@ class Draft(KeptEdits):
         self._test: Future[None] | None = None
         self._fetch: _Fetch | None = None
         self._last_good: _Fetch | None = None
-        self._processed: tuple[Context, _Fetch, Result] | None = None
+        self._processed: tuple[tuple[Context, str], _Fetch, Result] | None = None
         self.values: dict[str, Any] = {}
         """The arguments of the call in hand or under way. None for one that was left out."""
         self.moved_keys: list[str] = []
@@ -89,7 +91,7 @@ class Draft(KeptEdits):
         async def call() -> None:
             result = await self._pipeline.call(context, values or {}, options)
             fetch = _Fetch(result, request_keys(context), message)
-            self._processed = (context, fetch, result)
+            self._processed = ((_without_notes(context), message), fetch, result)
             self._take(fetch)
 
         if not self.is_testing:
@@ -143,23 +145,31 @@ class Draft(KeptEdits):
         """Whether the response in hand is for these arguments, typed or as text."""
         return _texts(values) == _texts(self.values)
 
-    def result(self) -> Result | None:
-        """What the draft makes of the response in hand. Raises DefinitionError."""
+    def result(self, question: str | None = None) -> Result | None:
+        """What the draft makes of the response in hand. Raises DefinitionError.
+
+        A large result is fitted to `question`, by default the message of the test.
+        """
         fetch, processed = self._fetch, self._processed
         if not fetch:
             return None
         context = self.context()
-        if processed:
-            earlier_context, earlier_fetch, result = processed
-            if earlier_fetch is fetch and _without_notes(earlier_context) == _without_notes(
-                context
-            ):
-                return result
+        question = fetch.message if question is None else question
+        made_of = (_without_notes(context), question)
+        if processed and processed[0] == made_of and processed[1] is fetch:
+            return processed[2]
         if not is_whole(context, fetch.result):
             return fetch.result
-        result = background.run(self._pipeline.reprocess(context, fetch.result, fetch.message))
-        self._processed = (context, fetch, result)
+        result = background.run(self._pipeline.reprocess(context, fetch.result, question))
+        self._processed = (made_of, fetch, result)
         return result
+
+    def adopt_query(self, code: str, answer: Result) -> None:
+        """Make a query of `result()` the last step of the function. Raises UsageError."""
+        function = function_for_query(self._pipeline, self.context(), self.result(), code, answer)
+        with self.editing() as form:
+            unpack_picker_code(form)
+            form.set("process", function)
 
     def single_page(self) -> Any:
         """The data of the response in hand, if it is one page that is read as JSON. Else None."""

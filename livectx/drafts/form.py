@@ -27,7 +27,7 @@ from livectx.errors import DefinitionError, UsageError
 UNNAMED = "Untitled"
 
 _TABLES: dict[str, type[Struct]] = {"auth": Auth, "pages": Pages, "variables": Variable}
-_WHOLE = ("max_tokens", "max_calls_per_day", "max_calls_per_month", "pages.max")
+_WHOLE = ("max_tokens", "most_items", "max_calls_per_day", "max_calls_per_month", "pages.max")
 _NUMBERS = (*_WHOLE, "timeout_seconds", "cache_seconds", "price_per_call")
 _LEAST = {"pages.max": 1, "timeout_seconds": 0.001}
 _TEMPLATES = ("url", "headers", "body")

@@ -48,6 +48,12 @@ class KeptEdits:
         return self._edits.changed
 
     @property
+    def changes(self) -> list[str]:
+        """The labels of the fields that differ from what is saved."""
+        fields, base = self.form.fields, self._edits.base
+        return [full_label(key) for key in base | fields if fields.get(key) != base.get(key)]
+
+    @property
     def conflicts(self) -> list[str]:
         """The labels of the fields that were also changed elsewhere."""
         return [full_label(path) for path in self._edits.conflicts]

@@ -19,8 +19,6 @@ class Shape:
 
     path: Path
     children: dict[str | Each, "Shape"] = field(default_factory=dict)
-    longest: int = 0  # the most items or entries seen here
-    mixed: bool = False  # it holds more than one of: objects, lists, plain values
     tokens: float = 0  # of the plain values and lists of plain values here, with their keys
     sample: str = ""
 
@@ -47,12 +45,12 @@ class FieldWeight:
 
 
 def shape_of(value: Any, *, xml: bool = False) -> Shape:
-    """The shape of a parsed response. With `xml`, an element that is sometimes repeated counts as a list throughout."""
+    """The shape of a parsed response. With `xml`, an element's text is its `#text` throughout."""
     return _shape([value], (), xml)
 
 
 def field_weights(shape: Shape, tokens: int) -> list[FieldWeight]:
-    """Each field's part of the `tokens` that the whole takes, with the brackets shared out in proportion."""
+    """Each field's part of the whole's `tokens`. Brackets are shared out in proportion."""
     leaves = shape.leaves()
     total = sum(leaf.tokens for leaf in leaves)
     return [
@@ -72,8 +70,6 @@ def _shape(values: list[Any], path: Path, xml: bool) -> Shape:
     lists = [value for value in values if isinstance(value, list)]
     objects = [value for value in values if isinstance(value, dict)]
     plain = [value for value in values if value is not None and not isinstance(value, dict | list)]
-    shape.mixed = bool(lists) + bool(objects) + bool(plain) > 1
-    shape.longest = max(map(len, lists), default=0)
     items = [item for value in lists for item in value]
     if len(path) >= _DEEPEST or not (any(objects) or _holds_objects(items)):
         _weigh(shape, values)
@@ -102,15 +98,13 @@ def _add_members(shape: Shape, objects: list[dict[str, Any]], xml: bool) -> None
     for value in objects:
         for key, item in value.items():
             members[key].append(item)
-    # Names that every record has are fields, however many there are: the columns of a wide table, say.
+    # Names that every record has are fields, however many: the columns of a wide table, say.
     columns = len(objects) > 1 and all(
         len(items) == len(objects) and key[:1].isalpha() for key, items in members.items()
     )
-    named = (
-        None
-        if xml or (columns and len(members) <= MOST_FIELDS)
-        else keys_beside_entries({key: items[0] for key, items in members.items()})
-    )
+    named = None
+    if not (xml or (columns and len(members) <= MOST_FIELDS)):
+        named = keys_beside_entries({key: items[0] for key, items in members.items()})
     for key in list(members) if named is None else named:
         shape.children[key] = _shape(members.pop(key), (*shape.path, key), xml)
     if members:
@@ -118,7 +112,6 @@ def _add_members(shape: Shape, objects: list[dict[str, Any]], xml: bool) -> None
             [item for items in members.values() for item in items], (*shape.path, Each.ENTRY), xml
         )
         shape.children[Each.ENTRY] = entries
-        shape.longest = max(map(len, objects))
         leaves = entries.leaves()
         keys = count_tokens('":"'.join(key for key, items in members.items() for _ in items))
         for leaf in leaves:
@@ -131,11 +124,12 @@ def _weigh(shape: Shape, values: list[Any]) -> None:
     if isinstance(key, str):
         shape.tokens += (count_tokens(key) + 1) * len(values)
     sample = next((value for value in values if value not in (None, "", [], {})), values[0])
-    text = (
-        sample
-        if isinstance(sample, str) and sample
-        else dumps(sample[:40] if isinstance(sample, list) else sample)
-    )
-    shape.sample = dumps(text[:_SAMPLE_LENGTH])[1:-1].replace('\\"', '"') + "…" * (
-        len(text) > _SAMPLE_LENGTH
-    )
+    shape.sample = _one_line(sample)
+
+
+def _one_line(sample: Any) -> str:
+    if isinstance(sample, list):
+        sample = sample[:40]
+    text = sample if isinstance(sample, str) and sample else dumps(sample)
+    escaped = dumps(text[:_SAMPLE_LENGTH])[1:-1].replace('\\"', '"')
+    return f"{escaped}…" if len(text) > _SAMPLE_LENGTH else escaped

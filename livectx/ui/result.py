@@ -61,7 +61,7 @@ def show_raw(result: Result, key: str, height: int = HEIGHT) -> None:
 def show_processed(result: Result, key: str, height: int = HEIGHT) -> None:
     if result.ok:
         _heading("Processed: what the model gets", result.bytes, result.tokens)
-        text_block(result.text, key=f"{key}-processed", height=height)
+        text_block(result.for_model, key=f"{key}-processed", height=height)
     else:
         st.markdown("**Processed**")
         st.caption("The call failed, so the model gets the error and no data.")

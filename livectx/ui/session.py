@@ -7,7 +7,6 @@ import secrets
 from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import streamlit as st
@@ -71,10 +70,3 @@ def viewer_zone() -> tzinfo:
     except (KeyError, ValueError, OSError):  # a browser can hide its zone, or know a newer one
         minutes = st.context.timezone_offset
         return timezone(timedelta(minutes=-minutes)) if minutes else UTC
-
-
-def showing(key: str, value: object) -> dict[str, Any]:
-    """The options that make a widget show `value`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "persist_state": "session"}

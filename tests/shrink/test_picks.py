@@ -46,6 +46,7 @@ def test_a_map_keeps_entries_of_any_number_and_not_what_stands_beside_them():
         (["alerts[].title"], "<html><body>slow down</body></html>"),
         (["data.user.name"], '{"data":null,"errors":[{"message":"slow down"}]}'),
         (["status", "alerts[].title"], '{"status":"error","message":"slow down"}'),
+        (["code", "data.name"], '{"code":429,"data":null,"error":"slow down"}'),
         (["[].message"], '{"message":"slow down"}'),
         (["*"], '{"error":"slow down"}'),
     ],

@@ -47,7 +47,8 @@ class Fields:
 
     def area(self, path: str, *, code: bool = False, **options: Any) -> None:
         options |= self._bound(path, self.get(path), code=code)
-        st.text_area(label(path), height="content", **options)
+        options.setdefault("height", "content")
+        st.text_area(label(path), **options)
 
     def items(self, path: str, **options: Any) -> None:
         options |= self._bound(path, list_text(self.get(path)), parse=parse_list)

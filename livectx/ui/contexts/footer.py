@@ -13,7 +13,9 @@ from livectx.ui.text import plain
 from livectx.workspace import Workspace
 
 
-def footer(ws: Workspace, draft: Draft, context: Context | None, problem: str) -> None:
+def footer(
+    ws: Workspace, draft: Draft, context: Context | None, problem: str, save_label: str = "Save"
+) -> None:
     """The buttons use callbacks, which have run even if the user leaves the page at once."""
     with st.container(gap="xsmall"):
         error = state.refusal() or problem
@@ -22,8 +24,8 @@ def footer(ws: Workspace, draft: Draft, context: Context | None, problem: str) -
         _conflict(draft)
         _moved_keys(ws, draft)
     with st.container(horizontal=True, vertical_alignment="center"):
-        save = partial(_save, draft)
-        st.button("Save", type="primary", icon=":material/check:", **_action(draft, "save", save))
+        save = _action(draft, "save", partial(_save, draft))
+        st.button(save_label, type="primary", icon=":material/check:", **save)
         if draft.can_undo:
             undo = _action(draft, "undo", draft.undo)
             st.button("Undo", type="tertiary", icon=":material/undo:", **undo)

@@ -2,100 +2,177 @@
 
 import heapq
 from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import streamlit as st
 
-from livectx.shrink.picker import Picks
-from livectx.ui.playground.bench import Bench, Fields
-from livectx.ui.session import showing
+from livectx.definition import Context
+from livectx.drafts import Draft
+from livectx.drafts.picks import (
+    fields_of,
+    picks_with_ticks,
+    rows_by_pick,
+    set_picking,
+    unpack_picker_code,
+)
+from livectx.drafts.responses import has_body
+from livectx.errors import CallError
+from livectx.shrink.fields import FieldWeight
+from livectx.ui.contexts.fields import Fields
+from livectx.ui.text import plain
+from livectx.ui.widgets import bound, current
+from livectx.workspace import Workspace
 
 _BARS = 14
+_LONGEST_NAME = 42
 _MOST_ROWS = 2000
+_WEIGHTS = "playground.weights"
+_NO_FIELDS = "Fields appear here once a successful response is read as JSON, XML or CSV."
 
 
-def token_chart(bench: Bench) -> None:
-    if not (fields := _fields(bench)):
+def weights_in_hand(ws: Workspace, draft: Draft, context: Context | None) -> list[FieldWeight]:
+    """The fields of the response in hand, worked out once."""
+    call, context = draft.fetched, context or draft.saved
+    if not (call and context and has_body(call)):
+        return []
+    source = (call.id, call.at, context.read_as)
+    known_source, weights = st.session_state.get(_WEIGHTS, (None, []))
+    if source != known_source:
+        weights = []
+        with suppress(CallError):  # the result says why
+            data = ws.data(context, call)
+            weights = fields_of(data, xml=context.read_as == "xml") if data else []
+        st.session_state[_WEIGHTS] = (source, weights)
+    return list(weights)
+
+
+def token_chart(weights: list[FieldWeight]) -> None:
+    if not weights:
+        st.info(_NO_FIELDS)
         return
-    top = heapq.nlargest(_BARS, fields.weights, key=lambda weight: weight.tokens)
-    share = sum(weight.share for weight in top)
-    heaviest = f"The heaviest {len(top)} of {len(fields.weights):,} fields take {share:.0%} of the tokens. "
-    st.caption(heaviest * (len(fields.weights) > _BARS) + "Choose what to keep under Pick fields.")
+    top = heapq.nlargest(_BARS, weights, key=lambda weight: weight.tokens)
+    caption = "Choose what to keep under Pick fields."
+    if len(weights) > _BARS:
+        share = sum(weight.share for weight in top)
+        heaviest = f"The heaviest {len(top)} of {len(weights):,} fields"
+        caption = f"{heaviest} take {share:.0%} of the tokens. {caption}"
+    st.caption(caption)
     bars = [
-        {"value": w.tokens, "label": {"formatter": f"{w.tokens:,} · {w.share:.0%}"}} for w in top
+        {"value": weight.tokens, "label": {"formatter": f"{weight.tokens:,} · {weight.share:.0%}"}}
+        for weight in top
     ]
-    names = [weight.name if len(weight.name) <= 42 else "…" + weight.name[-41:] for weight in top]
+    names = [_shortened(weight.name) for weight in top]
+    labels = {"show": True, "position": "right"}
     chart = {
         "animation": False,
         "tooltip": {"show": False},
         "grid": {"left": 8, "right": 110, "top": 4, "bottom": 4},
         "xAxis": {"type": "value", "show": False},
         "yAxis": {"type": "category", "inverse": True, "data": names, "axisTick": {"show": False}},
-        "series": [
-            {
-                "type": "bar",
-                "data": bars,
-                "color": "#14978a",
-                "label": {"show": True, "position": "right"},
-            }
-        ],
+        "series": [{"type": "bar", "data": bars, "color": "#14978a", "label": labels}],
     }
     st.echarts_chart(chart, height=30 * len(top) + 20, alt="The fields that take the most tokens")
 
 
-def field_picker(bench: Bench) -> None:
-    if not (fields := _fields(bench)):
-        return
-    weights = fields.weights[:_MOST_ROWS]
-    picks = bench.picks(fields)
-    rows = [row for row, weight in enumerate(weights) if weight.path in picks.paths]
-    key = f"playground.fields.{bench.fetched and bench.fetched.id}.{bench.draft.read_as}"
-    state = st.session_state
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
 
-    def keep(rows: list[int]) -> None:
-        bench.pick(
-            fields, Picks(frozenset(weights[row].path for row in rows), bench.picks(fields).limit)
-        )
+
+def field_picker(fields: Fields, context: Context | None, all_weights: list[FieldWeight]) -> None:
+    weights = all_weights[:_MOST_ROWS]
+    form = deepcopy(fields.draft.form)
+    unpack_picker_code(form)
+    picks = list(dict.fromkeys(form.get("picks")))
+    rows_of = rows_by_pick(picks, weights)
+    ticked = sorted({row for rows in rows_of.values() for row in rows})
+    key = fields.key(f"picks.{hash(tuple(weight.name for weight in weights))}")
+
+    def keep(names: list[str]) -> None:
+        fields.change(set_picking, "picks", names)
 
     with st.container(horizontal=True):
-        names = _key_showing(f"{key}.names", rows, lambda value: value)
-        st.multiselect(
-            "Fields to keep",
-            range(len(weights)),
-            default=rows,
-            format_func=lambda row: weights[row].name,
-            key=names,
-            on_change=lambda: keep(state[names]),
-            placeholder="All of them. Search here, or tick below",
-            filter_mode="contains",
-            wrap=False,
+        _search_box(f"{key}.names", picks, weights, keep)
+        _most_items(fields, form.get("most_items"))
+    with st.container(gap="xsmall"):
+        if picks and context and context.has_function:
+            _function_notice(fields)
+        if weights:
+            st.caption(_tally(len(ticked), len(all_weights), rows_of))
+        else:
+            st.info(_NO_FIELDS)
+    if weights:
+        _table(
+            f"{key}.table",
+            weights,
+            ticked,
+            lambda rows: keep(picks_with_ticks(picks, weights, rows)),
         )
-        st.number_input(
-            "Most items",
-            min_value=1,
-            step=1,
-            value=None,
-            **showing(f"{key}.limit", picks.limit or None),
-            on_change=lambda: bench.pick(
-                fields, Picks(bench.picks(fields).paths, state[f"{key}.limit"] or 0)
-            ),
-            placeholder="All",
-            help="Keep only this many items from the start of each main list.",
-            width=150,
-        )
-    with st.container():
-        if bench.hand_written and picks != Picks():
-            _ask_to_replace(bench, fields, picks)
-        st.caption(
-            f"{len(rows):,} of {len(weights):,} ticked. Your picks are written as code under Function."
-        )
+
+
+def _search_box(
+    name: str, picks: list[str], weights: list[FieldWeight], keep: Callable[[list[str]], None]
+) -> None:
+    key = _key_showing(name, picks, list)
+    st.multiselect(
+        "Fields to keep",
+        list(dict.fromkeys([*(weight.name for weight in weights), *picks])),
+        default=picks,
+        key=key,
+        on_change=lambda: keep(current(key)),
+        placeholder="All of them. Search here, or tick below",
+        filter_mode="contains",
+        wrap=False,
+    )
+
+
+def _most_items(fields: Fields, value: int | str) -> None:
+    def store(text: str) -> None:
+        fields.change(set_picking, "most_items", text)
+
+    st.text_input(
+        "Most items",
+        placeholder="All",
+        help="Keep only this many rows from the start. The model is told how many there were.",
+        icon=":material/error:" if isinstance(value, str) else None,
+        autocomplete="off",
+        width=130,
+        **bound(fields.key("most_items"), str(value or ""), store),
+    )
+
+
+def _function_notice(fields: Fields) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Your function runs after the picks, and sees only these fields.")
+        st.button("Remove the function", size="small", on_click=fields.set, args=("process", None))
+
+
+def _tally(ticked: int, total: int, rows_of: dict[str, list[int]]) -> str:
+    tally = f"{ticked:,} of {total:,} ticked."
+    if total > _MOST_ROWS:
+        tally += f" The table has the first {_MOST_ROWS:,}."
+    absent = [pick for pick, rows in rows_of.items() if not rows]
+    if absent:
+        tally += f" Also picked, and not in the table: {plain(', '.join(absent))}."
+    return tally
+
+
+def _table(
+    name: str, weights: list[FieldWeight], ticked: list[int], tick: Callable[[list[int]], None]
+) -> None:
+    def selected(value: Any) -> list[int]:
+        return sorted(value["selection"]["rows"])
+
+    key = _key_showing(name, ticked, selected)
     widest = max(weight.share for weight in weights) * 100
-    table = _key_showing(f"{key}.table", rows, lambda value: value["selection"]["rows"])
     st.dataframe(
-        [
-            {"Field": w.name, "Tokens": w.tokens, "Share": w.share * 100, "Sample": w.sample}
-            for w in weights
-        ],
+        {
+            "Field": [weight.name for weight in weights],
+            "Tokens": [weight.tokens for weight in weights],
+            "Share": [weight.share * 100 for weight in weights],
+            "Sample": [weight.sample for weight in weights],
+        },
         height=min(len(weights) + 1, 15) * 30 + 8,
         row_height=30,
         hide_index=True,
@@ -105,53 +182,34 @@ def field_picker(bench: Bench) -> None:
             "Share": st.column_config.ProgressColumn(format="%.1f%%", max_value=widest, width=110),
             "Sample": st.column_config.TextColumn(width=200),
         },
-        key=table,
-        on_select=lambda: keep(state[table]["selection"]["rows"]),
-        selection_default={"selection": {"rows": rows}},
+        key=key,
+        on_select=lambda: tick(selected(current(key))),
+        selection_default={"selection": {"rows": ticked}},
         alt="Fields and their tokens. Tick those to keep",
     )
-    if len(fields.weights) > _MOST_ROWS:
-        st.caption(f"These are the first {_MOST_ROWS:,} of {len(fields.weights):,} fields.")
 
 
-def _key_showing(name: str, rows: list[int], rows_of: Callable[[Any], list[int]]) -> str:
-    """The key for a widget that must show these rows. One that shows others is replaced by a new widget.
+def _key_showing(name: str, wanted: list[Any], shown: Callable[[Any], list[Any]]) -> str:
+    """The key for a widget that must show `wanted`. One that shows anything else is replaced.
 
-    Were its value set instead, the browser could still send the old one, which would undo a quick second pick.
+    Were its value set instead, the browser could still send the old one, and so undo a quick
+    second pick.
     """
     state = st.session_state
     key = f"{name}.{state.setdefault(name, 0)}"
-    if key in state and sorted(rows_of(state[key])) != rows:
+    if key in state and shown(state[key]) != wanted:
         state[name] += 1
     return f"{name}.{state[name]}"
 
 
-def _ask_to_replace(bench: Bench, fields: Fields, picks: Picks) -> None:
-    st.warning(
-        "The function was written or edited by hand. Replace it with one that keeps these fields?"
-    )
-    with st.container(horizontal=True):
-        st.button("Replace my function", on_click=lambda: bench.pick(fields, picks, overwrite=True))
-        st.button("Keep my function", on_click=lambda: bench.pick(fields, Picks()))
-
-
-def suggest_reading(bench: Bench) -> None:
+def suggest_reading(ws: Workspace, fields: Fields, context: Context) -> None:
     """Offer the `read_as` that suits the response in hand."""
-    if bench.fetched and (suited := bench.ws.suggested_format(bench.draft, bench.fetched)):
-        name = "JSON or text" if suited == "auto" else suited.upper()
-        gain = (
-            "turns it into much shorter Markdown"
-            if suited == "html"
-            else "lets you pick its fields"
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"This response looks like {name}. Reading it as such {gain}.")
-            st.button(f"Read as {name}", on_click=bench.edit, args=("read_as", suited))
-
-
-def _fields(bench: Bench) -> Fields | None:
-    if not (fields := bench.fields()):
-        st.info(
-            "Fields appear here once there is a successful response that is read as JSON, XML or CSV."
-        )
-    return fields
+    result = fields.draft.fetched
+    suited = ws.suggested_format(context, result) if result else None
+    if not suited:
+        return
+    name = "JSON or text" if suited == "auto" else suited.upper()
+    gain = "turns it into much shorter Markdown" if suited == "html" else "lets you pick its fields"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"This response looks like {name}. Reading it as such {gain}.")
+        st.button(f"Read as {name}", on_click=fields.set, args=("read_as", suited))

@@ -1,117 +1,123 @@
-"""What the model gets, what that saves, and saving the edits that led to it."""
+"""What the model gets, why, and what that saves."""
+
+from typing import Any
 
 import streamlit as st
 
 from livectx import units
 from livectx.call import Result
-from livectx.definition.tool import tool
-from livectx.shrink import jsontext
+from livectx.definition import Context
+from livectx.drafts import Draft
+from livectx.engine.overhead import Overhead
 from livectx.shrink.tokens import count_tokens
-from livectx.ui.playground.bench import Bench, bound
-from livectx.ui.shell import show_errors
+from livectx.ui.contexts.fields import Fields
+from livectx.ui.result import show_processed, show_status
 from livectx.ui.text import plain, text_block
+from livectx.ui.widgets import following
+from livectx.workspace import Workspace
 
 _MESSAGES = 1000
+_RESULT_HEIGHT = 300
 
 
-def savings(bench: Bench, result: Result) -> None:
-    """Before and after, in tokens, bytes and dollars."""
-    price = bench.ws.costs.price_per_token()
-    change = f"{result.tokens / result.raw_tokens - 1:+.0%}" if result.raw_tokens else None
+def question_row(fields: Fields, message: str) -> str:
+    """What a large result is fitted to. Returns the question, by default the user's `message`."""
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        question = st.text_input(
+            "Question",
+            placeholder=message or "What a user might ask",
+            help="A result over the token limit is fitted to the question. Nothing is sent.",
+            autocomplete="off",
+            **following(fields.key("question"), ""),
+        )
+        fields.number(
+            "max_tokens", width=110, help="A longer result is fitted to this. 0 is no limit."
+        )
+    return str(question or "").strip() or message
+
+
+def compact_toggle(fields: Fields) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        fields.toggle("compact")
+        st.caption(
+            "About 2.7 times fewer tokens, and fewer right answers: of 60, two small models "
+            "got 13 and 40, where JSON gave 26 and 54."
+        )
+
+
+def show_outcome(
+    ws: Workspace, draft: Draft, result: Result, values: dict[str, Any], question: str
+) -> None:
+    with st.container(gap="xsmall"):
+        if draft.out_of_date:
+            st.warning("Out of date: the request has changed since this response. Test again.")
+        elif not draft.was_fetched_for(values):
+            st.warning("Out of date: this response is for other values. Test again.")
+        show_status(result)
+    if result.ok:
+        _savings(ws, result)
+        with st.container():
+            _reasons(result, question)
+    show_processed(result, "result", _RESULT_HEIGHT)
+    if result.ok and result.caveats:
+        added = count_tokens("\n".join([*result.caveats, ""]))
+        st.caption(f"What stands before the data adds {units.tokens(added)}.")
+
+
+def _reasons(result: Result, question: str) -> None:
+    if result.kept:
+        with st.expander("What was kept, and why", expanded=bool(question)):
+            lines = [f"- {plain(kept.part)}: :gray[{plain(kept.reason)}]" for kept in result.kept]
+            st.markdown("\n".join(lines))
+    elif question and not result.truncated:
+        st.caption("This fits the token limit, so the model gets all of it for any question.")
+
+
+def _savings(ws: Workspace, result: Result) -> None:
+    """Before and after, in tokens, bytes and money."""
     tokens, size, cost = st.columns([1.15, 0.85, 1.15])
     tokens.metric(
         "Tokens",
         f"{result.tokens:,}",
-        {"-100%": "-99%", "+0%": "0%", "-0%": "0%"}.get(change or "", change),
+        _change(result),
         delta_color="inverse",
         delta_arrow="off",
         delta_description=f"from {result.raw_tokens:,}",
         help="Counted in o200k_base: exact for recent OpenAI models, an estimate for others.",
     )
-    size.metric(
-        "Size",
-        units.size(result.bytes),
-        f"from {units.size(result.raw_bytes)}",
-        "off",
-        delta_arrow="off",
-    )
-    before = plain(units.money((price or 0) * result.raw_tokens * _MESSAGES))
-    model = plain(bench.ws.settings.get().model.name or "the embedded model")
+    raw_size = f"from {units.size(result.raw_bytes)}"
+    size.metric("Size", units.size(result.bytes), raw_size, "off", delta_arrow="off")
+    price = ws.costs.price_per_token()
+    if price:
+        before = f"from {ws.costs.money(price * result.raw_tokens * _MESSAGES)}"
+    else:
+        before = "no price set" if price is None else "the model is free"
     cost.metric(
         f"Per {_MESSAGES:,} messages",
-        plain(units.money(None if price is None else price * result.tokens * _MESSAGES)),
-        f"from {before}" if price else "no price set" if price is None else "the model is free",
+        plain(ws.costs.money(None if price is None else price * result.tokens * _MESSAGES)),
+        plain(before),
         "off",
         delta_arrow="off",
-        help=f"What these tokens cost as input to {model}, at one call per message. Choose the model in Settings.",
+        help="What these tokens cost as input to the model in Settings, at one call per message.",
     )
 
 
-def controls(bench: Bench, result: Result | None) -> None:
-    """The last two steps of a call, and Save."""
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    problems = st.container()
-    with row:
-        st.number_input(
-            "Token limit",
-            min_value=0,
-            step=500,
-            width=110,
-            help="A longer result is cut to fit, and says so. 0 is no limit.",
-            **bound(bench, "max_tokens"),
-        )
-        st.toggle(
-            "Compact",
-            help="Writes a JSON result as tables, with nothing lost. Tiny models read it less well than JSON, "
-            "so try it in Chat.",
-            **bound(bench, "compact"),
-        )
-        # Never disabled: the click that saves may also be the one that ends the typing.
-        if st.button(
-            "Save to context",
-            type="primary" if bench.unsaved else "secondary",
-            key="playground.save",
-        ):
-            with problems, show_errors():
-                _save(bench, result)
-        if bench.unsaved:
-            with st.popover(
-                "",
-                icon=":material/undo:",
-                type="tertiary",
-                help="Discard changes",
-                key="playground.undo",
-            ):
-                st.button("Discard unsaved changes", on_click=bench.discard)
-    if changed := bench.changed_elsewhere:
-        problems.warning(
-            f"`{'`, `'.join(changed)}` was saved elsewhere since you began. Saving here replaces that."
-        )
-    if st.session_state.pop("playground.saved", False):
-        st.toast(f"Saved to {plain(bench.saved.name)}.", icon=":material/check:")
+def _change(result: Result) -> str | None:
+    if not result.raw_tokens:
+        return None
+    percent = round(100 * result.tokens / result.raw_tokens) - 100
+    return f"{max(percent, -99):+}%" if percent else "0%"
 
 
-def _save(bench: Bench, result: Result | None) -> None:
-    if bench.unsaved and result and not result.ok and bench.fetched and bench.fetched.ok:
-        st.error(
-            "Not saved: with these changes, a call that worked would fail. Mend the error below first."
-        )
-        return
-    bench.save()
-    st.session_state["playground.saved"] = True
-    st.rerun()
-
-
-def instructions(bench: Bench) -> None:
+def instructions(context: Context) -> None:
     """What the model gets from this context besides the data."""
-    context = bench.draft
+    overhead = Overhead(context)
     if context.mode == "pull":
-        text = jsontext.dumps(tool(context).as_openai())
-        cost = "with every message, whether or not the model calls the tool"
+        text, tokens, when = overhead.pull_text, overhead.pull_tokens, "called or not"
     else:
-        text = "\n\n".join(filter(None, [context.prompt.strip(), context.notes.strip()]))
-        cost = "with every message, before the data"
+        text, tokens, when = overhead.push_text, overhead.push_tokens, "before the data"
     st.caption(
-        f"About **{units.tokens(count_tokens(text))}**, sent {cost}. Edit it on the Contexts page."
+        f"**{units.tokens(tokens)}**, sent with every message, {when}. "
+        "Edit it on the Contexts page."
     )
     text_block(text, key="instructions", indent=context.mode == "pull")

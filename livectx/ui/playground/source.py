@@ -1,108 +1,177 @@
-"""Where the response in hand comes from: the chosen context, a test call, or the context's history."""
+"""Where the response in hand comes from: the chosen context, a test call, or its history."""
 
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
 from livectx import units
 from livectx.call import Result
 from livectx.definition import Context
+from livectx.drafts import Draft
 from livectx.errors import NotFoundError
-from livectx.ui.playground.bench import Bench, bench_for
-from livectx.ui.session import showing, viewer_zone
-from livectx.ui.shell import show_errors
+from livectx.ui import session
+from livectx.ui.contexts import state
+from livectx.ui.secret_questions import origin_question
+from livectx.ui.values import message_input, value_inputs
+from livectx.ui.widgets import bound
 from livectx.workspace import Workspace
 
-_CHOSEN = "playground.context"
-_LINKED = "playground.linked"
+_CHOSEN = "playground.chosen"
+_FOLLOWED = "playground.followed"
+_REOPENED = "playground.reopened"
+_TEST_WANTED = "playground.test_wanted"
+_LONGEST_CALL_NUMBER = 17
 
 
-def follow_link(ws: Workspace, contexts: dict[str, Context]) -> None:
-    """Open what the address names: `context=ID`, `call=NUMBER` or both."""
-    wanted, number = st.query_params.get("context"), st.query_params.pop("call", None)
-    if number:
-        try:
-            call = ws.logged(int(number) if number.isdecimal() and len(number) < 18 else 0)
-        except NotFoundError:
-            st.warning("The link names a call that is not in the log.", icon=":material/link_off:")
-        else:
-            wanted = call.context_id
-            if wanted in contexts:
-                bench_for(ws, contexts[wanted]).hold(call if call.response or not call.ok else None)
-                if call.ok and not call.response:
-                    st.warning(
-                        f"The response of call {call.id} is no longer stored.",
-                        icon=":material/link_off:",
-                    )
-    if wanted and (number or wanted != st.session_state.get(_LINKED)):
-        if wanted in contexts:
-            st.session_state[_CHOSEN] = wanted
-        else:
-            st.warning(
-                "The link names a context that is not saved in this workspace.",
-                icon=":material/link_off:",
-            )
+def opened(ws: Workspace, contexts: list[Context]) -> Draft | None:
+    """The draft in the address, else the last one worked on. It stays open if it is deleted."""
+    link = (st.query_params.get("context", ""), st.query_params.get("call", ""))
+    if link != st.session_state.get(_FOLLOWED):
+        _follow_link(ws, *link)
+        st.session_state[_FOLLOWED] = link
+    latest = session.drafts().latest()
+    choices = [st.session_state.get(_CHOSEN)]
+    if latest and (latest.saved or latest.changed):
+        choices.append(latest.id)
+    choices += [context.id for context in contexts[:1]]
+    for context_id in filter(None, choices):
+        draft = _open(context_id)
+        if draft:
+            st.session_state[_CHOSEN] = draft.id
+            draft.hold_latest()
+            return draft
+    return None
 
 
-def choose_context(contexts: dict[str, Context]) -> Context:
-    if st.session_state.get(_CHOSEN) not in contexts:
-        st.session_state[_CHOSEN] = next(iter(contexts))
-    chosen = st.selectbox(
-        "Context",
-        list(contexts),
-        format_func=lambda id: contexts[id].name,
-        key=_CHOSEN,
-        persist_state="session",
-    )
-    st.session_state[_LINKED] = chosen
-    if st.query_params.get("context") != chosen:
-        st.query_params["context"] = chosen
-    return contexts[chosen]
+def _open(context_id: str) -> Draft | None:
+    with suppress(NotFoundError):
+        draft = session.drafts().open(context_id)
+        if not draft.is_new:
+            return draft
+    return None
 
 
-def open_latest(bench: Bench) -> None:
-    """With nothing in hand, take the newest stored response."""
-    if not bench.fetched:
-        calls = bench.ws.history(bench.saved)
-        bench.hold(bench.ws.logged(calls[0].id) if calls else None)
-
-
-def history(bench: Bench) -> None:
-    """The context's stored responses, and the pin for Replay."""
-    if not bench.fetched:
+def _follow_link(ws: Workspace, context_id: str, number: str) -> None:
+    call = _logged(ws, number) if number else None
+    if call:
+        context_id = call.context_id
+    if not context_id:
         return
-    ws, context = bench.ws, bench.saved
+    draft = _open(context_id)
+    if not draft:
+        _broken_link("The link names a context that is not saved in this workspace.")
+        return
+    st.session_state[_CHOSEN] = draft.id
+    if call and call.mode == "query":
+        _broken_link(f"Call {call.id} was a query, and has no response of its own.")
+    elif call and call.ok and not call.response:
+        _broken_link(f"The response of call {call.id} is no longer stored.")
+    elif call:
+        _reopen(draft, call)
+
+
+def _logged(ws: Workspace, number: str) -> Result | None:
+    if number.isdecimal() and len(number) <= _LONGEST_CALL_NUMBER:
+        with suppress(NotFoundError):
+            return ws.logged(int(number))
+    _broken_link("The link names a call that is not in the log.")
+    return None
+
+
+def _broken_link(message: str) -> None:
+    st.warning(message, icon=":material/link_off:")
+
+
+def _reopen(draft: Draft, call: Result) -> None:
+    """The boxes get new keys, and so show this call's values whatever was typed in them."""
+    draft.hold(call)
+    st.session_state[_REOPENED] = st.session_state.get(_REOPENED, 0) + 1
+
+
+def _show(context_id: str) -> None:
+    """The address changes only on an action, so that Back leads to where the link was."""
+    st.session_state[_CHOSEN] = context_id
+    if st.query_params.to_dict() != {"context": context_id}:
+        st.query_params.from_dict({"context": context_id})
+
+
+def choose_context(contexts: list[Context], draft: Draft) -> None:
+    names = {context.id: context.name for context in contexts}
+    names.setdefault(draft.id, draft.get("name"))
+    options = bound("playground.context", draft.id, _show)
+    st.selectbox("Context", list(names), format_func=lambda key: names[key], **options)
+
+
+def history(ws: Workspace, draft: Draft) -> None:
+    """The context's stored responses, and the pin for Replay."""
+    held, context = draft.fetched, draft.saved
+    if not (held and context):
+        return
     calls = {call.id: call for call in ws.history(context)}
-    held = bench.fetched
-    pinned = ws.pins(context)
     calls.setdefault(held.id, held)
-    key = f"playground.history.{context.id}.{pinned}"
+    pins = ws.pins(context)
+
+    def reopen(call_id: int) -> None:
+        state.attempt(lambda: _reopen(draft, ws.logged(call_id)))
+        _show(draft.id)
+
     st.selectbox(
         "Response",
         list(calls),
-        format_func=lambda id: _describe(calls[id], id in pinned),
-        **showing(key, held.id),
-        on_change=lambda: bench.hold(ws.logged(st.session_state[key])),
+        format_func=lambda call_id: _describe(calls[call_id], call_id in pins),
         help="Reopen an earlier response and work on that. Nothing is sent.",
+        **bound(f"playground.history.{draft.id}.{pins}", held.id, reopen),
     )
-    if st.button(
-        "Unpin" if held.id in pinned else "Pin for Replay",
-        icon=":material/keep_off:" if held.id in pinned else ":material/keep:",
-        disabled=not (held.ok and held.response and held.context_id == context.id),
-        help="In Chat, Replay serves the pinned response when it has none for the exact values. It is kept for good.",
-    ):
-        with show_errors():
-            if held.id in pinned:
-                ws.unpin(held.id)
-            else:
-                ws.pin(context, held.id)
-            st.rerun()
+    is_pinned = held.id in pins
+    st.button(
+        "Unpin" if is_pinned else "Pin for Replay",
+        icon=":material/keep_off:" if is_pinned else ":material/keep:",
+        disabled=not (held.ok and held.response),
+        help="Keeps this response for good, for Replay in Chat. Each set of values has one pin.",
+        on_click=state.attempt,
+        args=(lambda: ws.unpin(held.id) if is_pinned else ws.pin(context, held.id),),
+    )
 
 
-def _describe(call: Result, pinned: bool) -> str:
-    when = datetime.fromtimestamp(call.at, viewer_zone())
-    values = ", ".join(map(str, call.variables.values()))[:40]
-    size = units.size(call.raw_bytes) if call.ok else call.outcome
-    return " · ".join(
-        filter(None, ["Pinned" * pinned, f"{when:%d %b %H:%M:%S}", values, size, f"call {call.id}"])
-    )
+def _describe(call: Result, is_pinned: bool) -> str:
+    when = datetime.fromtimestamp(call.at, session.viewer_zone())
+    parts = [
+        "Pinned" if is_pinned else "",
+        f"{when:%d %b %H:%M:%S}",
+        ", ".join(map(str, call.variables.values()))[:40],
+        units.size(call.raw_bytes) if call.ok else call.outcome,
+        f"call {call.id}",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def test_row(ws: Workspace, draft: Draft, context: Context | None) -> tuple[dict[str, Any], str]:
+    """The values and Test Connection. Returns the values and the user's message."""
+    values: dict[str, Any] = {}
+    message = ""
+    with st.container():
+        if context:
+            origin_question(ws, context, key="playground")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        known = context or draft.saved
+        if known:
+            key = f"playground.values.{draft.id}"
+            boxes = f"{key}.{st.session_state.get(_REOPENED)}"
+            values = value_inputs(known, boxes, draft.values, columns=2)
+            message = message_input(known, key)
+        # A button is true for one run only, and typing can end that run before it gets here.
+        st.button(
+            "Test Connection",
+            type="primary",
+            icon=":material/bolt:",
+            key="playground.test",
+            on_click=st.session_state.update,
+            args=({_TEST_WANTED: draft.id},),
+        )
+    if st.session_state.pop(_TEST_WANTED, None) == draft.id and not draft.is_gone:
+        state.attempt(lambda: draft.start_test(values, message))
+        if "call" in st.query_params:
+            _show(draft.id)
+    return values, message
