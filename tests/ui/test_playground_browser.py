@@ -107,6 +107,16 @@ def test_an_older_response_brings_its_values(tested, page):
     expect(page.get_by_text("Out of date")).to_have_count(0)
 
 
+def test_a_slow_test_outlasts_typing(tested, page, api, save):
+    tested()
+    api.answer(Reply({"word": "late"}, delay=2))
+    page.get_by_role("button", name="Test Connection").click()
+    fill(page, "Token limit", "700")
+    expect(page.locator("code", has_text='{"word":"late"}')).to_be_visible()
+    assert len(api.seen) == 2
+    assert save()["max_tokens"] == 700
+
+
 def test_a_question_and_a_query_are_taken_as_typed(tested, page, save):
     tested(max_tokens=400)
     for number in (17, 12):
