@@ -15,7 +15,7 @@ from livectx.definition import Context
 from livectx.errors import CallError
 from livectx.shrink import jsontext
 from livectx.shrink.fit import Fitted
-from livectx.shrink.tokens import count_tokens, well_formed
+from livectx.shrink.tokens import count_both, count_tokens, is_mostly_prose, well_formed
 from livectx.store.records import Processed, Response, Result
 
 
@@ -52,16 +52,25 @@ async def finish(call: CallState, response: Response, engine: Engine) -> None:
         response = await offloaded(response.size, call.redactor.response, response)
     call.update(response=response, status=response.status, raw_bytes=response.size)
     size = len(response.text)
+    is_large = size > QUICK_BYTES
     counting = None
-    if size > QUICK_BYTES:  # counting releases the GIL, so it runs beside the other steps
+    if is_large and not is_mostly_prose(response.text):  # counting lets other threads run
         counting = asyncio.get_running_loop().run_in_executor(None, count_tokens, response.text)
     try:
         data = await offloaded(size, read, response, call.context.read_as)
         processed, cuts = await _process(call, response, data, engine)
     finally:
-        raw_tokens = await counting if counting else count_tokens(response.text)
-        call.update(raw_tokens=raw_tokens, console=list(map(call.mask, call.console)))
-    known_tokens = raw_tokens if processed.text == response.text else None
+        call.update(console=list(map(call.mask, call.console)))
+    known_tokens = None
+    if counting:
+        raw_tokens = await counting
+    elif is_large and processed.text is data.text and data.minified:
+        raw_tokens, known_tokens = await offloaded(size, count_both, response.text, data.text)
+    else:
+        raw_tokens = await offloaded(size, count_tokens, response.text)
+    call.update(raw_tokens=raw_tokens)
+    if processed.text == response.text:
+        known_tokens = raw_tokens
     fitted = await offloaded(len(processed.text), _fit, call, processed, known_tokens)
     deliver(call, fitted, (*response.caveats, *data.caveats, *cuts))
     call.update(processed=processed)
