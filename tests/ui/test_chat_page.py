@@ -56,6 +56,7 @@ def test_clicks_and_page_changes_lose_nothing_and_text_stays_text(ws, api, model
     fill(page, "shop", "north")
     ask(page, "<b>How much?</b>")
     expect(page.locator(".lc-answer")).to_have_text("It costs")
+    page.get_by_text("Samples", exact=True).click()
     toggle(page, "City weather")
     ask(page, "Too soon")
     expect(page.get_by_text("still being answered")).to_be_visible()

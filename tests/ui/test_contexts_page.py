@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from livectx.definition import secret_names
-from tests.browser import choose, click, fill, new_page, settle, visit
+from tests.browser import choose, click, fill, new_page, settle, toggle, visit
 from tests.servers import Reply
 
 
@@ -136,9 +136,15 @@ def test_a_click_acts_once_and_only_on_the_context_that_was_shown(site, page, ws
     assert len(ws.contexts()) == count + 1
 
 
-def test_the_samples_go_in_one_step(ws, dashboard, page):
+def test_the_samples_fold_away_and_go_in_one_step(ws, dashboard, page):
     ws.add(name="Mine", url="http://sample.invalid/rates")
-    visit(page, dashboard().url)
+    visit(page, f"{dashboard().url}/chat")
+    expect(page.get_by_text("Mine", exact=True)).to_be_visible()
+    expect(page.get_by_text("City weather", exact=True)).to_be_hidden()
+    page.get_by_text("Samples", exact=True).click()
+    toggle(page, "City weather")
+    expect(page.get_by_label("City weather")).to_be_checked()
+    click(page, "Contexts", "link")
     click(page, "Remove the samples")
     click(page, "Remove them")
     assert [context.name for context in ws.contexts()] == ["Mine"]

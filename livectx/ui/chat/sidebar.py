@@ -28,6 +28,16 @@ def toggles(view: View, contexts: list[Context]) -> None:
         if not view.visitor:
             st.page_link(session.CONTEXTS, label="Add one", icon=":material/add:")
         return
+    own = [context for context in contexts if not view.ws.is_sample(context)]
+    samples = [context for context in contexts if view.ws.is_sample(context)]
+    _list(view, own or samples)
+    if own and samples:
+        in_use = any(sample.id in view.chat.setup.contexts for sample in samples)
+        with st.expander("Samples", expanded=in_use):
+            _list(view, samples)
+
+
+def _list(view: View, contexts: list[Context]) -> None:
     found = contexts
     if len(contexts) > _CONTEXTS_SHOWN:
         words = name_key(_search("Find a context", "chat_find_context"))
