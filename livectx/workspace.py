@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from livectx import background, definition, network
 from livectx.call import QUERY_TOOL, CallOptions, Pipeline, Result
 from livectx.call.read import Data, read, suggest_format
 from livectx.checks import CheckResult, run_checks
+from livectx.connections import Connections
 from livectx.definition import Context
 from livectx.definition.keys import restore_key
 from livectx.definition.model import Format, Mode
@@ -45,18 +46,43 @@ class SecretUse(NamedTuple):
 class Workspace:
     """A folder of contexts, secrets and settings, with its call log. Safe to share between threads."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, samples: bool = True) -> None:
-        """A new workspace starts with the sample contexts, unless `samples` is False."""
-        self.path = Path(path or default_home()).expanduser().resolve()
-        self.store = Store(self.path, samples=samples)
-        self.secrets = self.store.secrets
-        self.settings = self.store.settings
-        self.keys = self.store.client_keys
-        self.pipeline = Pipeline(self.store)
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        samples: bool = True,
+        env: str | None = None,
+    ) -> None:
+        """A new workspace starts with the sample contexts, unless `samples` is False.
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
-        """Sent to another process, it opens the same folder there."""
-        return type(self), (self.path,)
+        `env` is the environment of its connections: by default LIVECTX_ENV, and "" for none.
+        """
+        home = Path(path or default_home()).expanduser().resolve()
+        environment = os.environ.get("LIVECTX_ENV", "") if env is None else env
+        store = Store(home, samples=samples, environment=environment.strip())
+        self._use(store, Pipeline(store), opened=self)
+
+    def _use(self, store: Store, pipeline: Pipeline, opened: "Workspace") -> None:
+        self.path = store.home
+        self.env = store.environment
+        self.store = store
+        self.secrets = store.secrets
+        self.settings = store.settings
+        self.keys = store.client_keys
+        self.connections = Connections(store)
+        self.pipeline = pipeline
+        self._opened = opened
+
+    def in_environment(self, env: str) -> Self:
+        """This workspace with another environment. They share workers, tokens, chats and drafts."""
+        store = self.store.in_environment(env.strip())
+        view = object.__new__(type(self))
+        view._use(store, self.pipeline.using(store), self._opened)
+        return view
+
+    def __reduce__(self) -> tuple[Callable[[Path], Self], tuple[Path]]:
+        """Sent to another process, it opens the same folder there, in the same environment."""
+        return partial(type(self), env=self.env), (self.path,)
 
     def __enter__(self) -> Self:
         return self
@@ -85,6 +111,10 @@ class Workspace:
 
     def by_id(self, context_id: str) -> Context | None:
         return self.store.contexts.by_id(context_id)
+
+    def resolved(self, context: Named) -> Context:
+        """The context as it is called: with its connection's keys for this environment."""
+        return self.store.resolved(self.get(context))
 
     def is_sample(self, context: Context) -> bool:
         """Whether it came with the workspace, and still calls the sample API."""
@@ -152,6 +182,9 @@ class Workspace:
         for context in self.contexts():
             for name in set(definition.secret_names(context)) - set(context.pasted):
                 users.setdefault(name, []).append(context.name)
+        for connection in self.connections.all():
+            for name in set(connection.secret_names) - set(connection.pasted):
+                users.setdefault(name, []).append(connection.name)
         return [SecretUse(name, sources.get(name), users[name]) for name in sorted(users)]
 
     def _current_name(self, context: Context) -> str:
@@ -301,7 +334,8 @@ class Workspace:
 
     def pins(self, context: Named) -> list[int]:
         """The numbers of the context's pinned calls."""
-        return self.store.bodies.pins(self.get(context).id)
+        flat = self.resolved(context)
+        return self.store.bodies.pins(flat.id, flat.environment)
 
     def requests_sent(self, context: Named) -> tuple[int, int]:
         """Today and this month, in UTC: what the caps are held to."""
@@ -335,6 +369,8 @@ class Workspace:
     def chat(self) -> "Chat":
         from livectx.chat import Chat
 
+        if self is not self._opened:
+            return self._opened.chat.using(self.store, self.pipeline)
         return Chat(self.store, self.pipeline)
 
     @cached_property
@@ -347,6 +383,8 @@ class Workspace:
     def drafts(self) -> "Drafts":
         from livectx.drafts import Drafts
 
+        if self is not self._opened:
+            return self._opened.drafts.using(self.store, self.pipeline)
         return Drafts(self.store, self.pipeline)
 
     @cached_property

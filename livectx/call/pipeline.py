@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,6 +58,12 @@ class Pipeline:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_process: dict[int, _Resources] = {}
+
+    def using(self, store: Store) -> "Pipeline":
+        """The same connections, workers and tokens, for a store in another environment."""
+        view = copy(self)
+        view._store = store
+        return view
 
     async def call(
         self, context: Context, arguments: Mapping[str, Any], options: CallOptions
@@ -123,6 +130,8 @@ class Pipeline:
             if name not in context.variables or value != context.variables[name].default
         )
         try:
+            if call.context.problem:  # what its connection would redact is unknown
+                raise CallError(call.context.problem)
             await process.finish(call, earlier.response, self._own.engine)
         except CallError as error:
             call.fail(error)
@@ -149,10 +158,14 @@ class Pipeline:
         self, context: Context, arguments: Mapping[str, Any], message: str = ""
     ) -> Request:
         """The request that these arguments would make, secrets by name. Raises CallError."""
+        context = self._store.resolved(context)
         return _shown(context, await bind(context, arguments, message, self._own.engine))
 
     def sends_same_request(self, context: Context, call: Result) -> bool:
         """Whether the context would send what a logged call sent, given that call's values."""
+        context = self._store.resolved(context)
+        if context.environment != call.environment:
+            return False
         try:
             return _shown(context, call.variables) == call.request
         except CallError:
@@ -172,12 +185,14 @@ class Pipeline:
     def _begin(self, context: Context, options: CallOptions) -> CallState:
         if not context.id:
             context = replace(context, id=log_id(context))
+        context = self._store.resolved(context)
         secrets = {}
         for name in secret_names(context):
             value = context.pasted.get(name) or self._store.secrets.get(name)
             if value:
                 secrets[name] = value
         result = _blank_result(context.name, context.id, context.mode, options)
+        result = replace(result, environment=context.environment)
         return CallState(context, options, result, Mask.for_call(context, secrets), secrets)
 
     async def _logged(
@@ -306,7 +321,7 @@ class Pipeline:
 
     async def _replay(self, call: CallState) -> None:
         key = _replay_key(call)
-        response = self._store.bodies.recording(call.context.id, key)
+        response = self._store.bodies.recording(call.context.id, key, call.context.environment)
         if not response:
             raise RefusedError(
                 "Replay is on, and there is no recording for these values and none pinned. "
@@ -357,6 +372,8 @@ async def _approve(call: CallState, request: Request) -> None:
 
 def _shown(context: Context, values: dict[str, Any]) -> Request:
     """The request with its secrets by name."""
+    if context.problem:
+        raise CallError(context.problem)
     request = render(context, TemplateValues(values, context.variables, None))
     if context.auth:
         return replace(request, headers=request.headers | shown_headers(context.auth))
@@ -378,6 +395,7 @@ def _labelled(response: Response, call: CallState) -> Response:
 def _cache_key(call: CallState, request: Request) -> str:
     context = call.context
     parts = [context.id, request, call.secrets, context.auth, context.charset, context.redact]
+    parts.append(context.environment)
     if context.pages or context.follow or context.redact:  # these steps are then part of the fetch
         parts += [
             context.pages,
@@ -409,6 +427,8 @@ def _replay_key(call: CallState) -> str:
     ]
     if context.follow:
         templates.append(context.follow)
+    if context.environment:
+        templates.append(context.environment)
     return _digest([*templates, sorted(values)])[:24]
 
 

@@ -16,13 +16,17 @@ def host(context: Context) -> str:
 
 def is_private(context: Context) -> bool:
     """It uses a secret, or its address is not known to be public. May block on DNS."""
-    if secret_names(context):
+    if secret_names(context) or (context.connection and not _is_resolved(context)):
         return True
     try:
         names = {_host_name(origin) for origin in url_origins(context.url, context.variables)}
     except (DefinitionError, ValueError):
         return True
     return any(network.is_private(name) is not False for name in names - {samples.HOST})
+
+
+def _is_resolved(context: Context) -> bool:
+    return context.resolution is not None and not context.problem
 
 
 def _host_name(origin: str) -> str:

@@ -17,6 +17,7 @@ from livectx.shrink import jsontext
 from livectx.shrink.fit import Question
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
+from livectx.store.caps import quotas
 from livectx.store.records import Caller, Request, Result
 
 
@@ -59,7 +60,7 @@ class RequestCounter:
 
     async def make_room(self) -> None:
         """Have the caps hold a place for the next request. Raises CapError."""
-        is_capped = self._context.max_calls_per_day or self._context.max_calls_per_month
+        is_capped = any(quota.per_day or quota.per_month for quota in quotas(self._context))
         if is_capped and self.reserved <= self.sent:
             await self._store.db.run(self._store.caps.reserve, self._context, self._at)
             self.reserved += 1

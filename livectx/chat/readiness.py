@@ -90,7 +90,8 @@ class Checker:
         figures = f"{units.tokens(result.tokens)} in {units.duration(result.ms / 1000)}"
         text = f"{figures}. {result.notice}".strip()
         takes_arguments = context.mode == "pull" and inputs(context)
-        if self.setup.replay and takes_arguments and not self.store.bodies.pins(context.id):
+        pins = self.store.bodies.pins(context.id, context.environment)
+        if self.setup.replay and takes_arguments and not pins:
             text += " Nothing is pinned, so other arguments will find no recording."
             return Finding(name, "warning", text)
         return Finding(name, "ok", text)

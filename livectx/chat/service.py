@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from datetime import date, tzinfo
 from functools import partial
 from typing import Any
@@ -44,6 +44,12 @@ class Chat:
         self._lock = threading.RLock()
         self._windows: dict[ModelChoice, int] = {}
         """The windows that servers have named when they refused a request."""
+
+    def using(self, store: Store, pipeline: Pipeline) -> "Chat":
+        """The same conversations and running answers, in another environment."""
+        view = copy(self)
+        view._store, view._pipeline = store, pipeline
+        return view
 
     # Conversations
 
@@ -119,7 +125,8 @@ class Chat:
 
     def contexts(self, setup: Setup) -> list[Context]:
         """The contexts that are on, less any that have been deleted or broken."""
-        return [context for context in map(self._store.contexts.by_id, setup.contexts) if context]
+        saved = map(self._store.contexts.by_id, setup.contexts)
+        return [self._store.resolved(context) for context in saved if context]
 
     def missing_values(self, setup: Setup) -> dict[str, list[str]]:
         """By context name, the required values that are still to be typed for Push."""
@@ -200,7 +207,7 @@ class Chat:
         if not question:
             raise UsageError("The question is empty.")
         setup = deepcopy(chat.setup)  # a click during the reply is for the next one
-        contexts = self.contexts(setup) if contexts is None else contexts
+        contexts = self.contexts(setup) if contexts is None else self._resolve(contexts)
         columns = lanes(setup, contexts, self._models.get(model), self._models)
         saved = self._store.contexts.all()
         run, earlier = self._begin(chat, question, columns, retry_of)
@@ -216,7 +223,7 @@ class Chat:
             turn = Turn(
                 question,
                 lane.contexts,
-                with_current_flags(history, saved),
+                with_current_flags(history, list(map(self._store.resolved, saved))),
                 added_prompt=mask(well_formed(setup.prompt)),
                 values=lane.values,
                 options=options,
@@ -261,14 +268,15 @@ class Chat:
             )
             run = Run([_in_lane(blank, lane) for lane in columns])
             self._chats.begin(chat, run.replies)
-            self._runs = {key: other for key, other in self._runs.items() if not other.done}
+            for key in [key for key, other in self._runs.items() if other.done]:
+                del self._runs[key]
             self._runs[chat.id] = run
         return run, earlier
 
     def _resolve(self, contexts: Sequence[str | Context]) -> list[Context]:
         get = self._store.contexts.get
         found = [get(one) if isinstance(one, str) else engine.identified(one) for one in contexts]
-        return list({context.id: context for context in found}.values())
+        return list({context.id: self._store.resolved(context) for context in found}.values())
 
 
 def _title(text: str) -> str:

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from livectx.cli import calls, chat, costs, dashboard, exchange, secrets, serve
+from livectx.cli.options import env_option
 from livectx.cli.output import print_json, warn
 from livectx.errors import LivectxError, UsageError
 
@@ -20,6 +21,9 @@ for _command in (
     costs.costs,
 ):
     app.add_command(_command)
+    if _command.name in ("call", "chat", "check", "eval", "export", "mcp", "serve"):
+        env_option(_command)
+env_option(app)
 
 # With --json, a failure has the fields of that command's usual value.
 _EMPTY_FIELDS: dict[str, dict[str, object]] = {

@@ -3,7 +3,7 @@
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,9 @@ from livectx.cli.secrets import check_secrets
 from livectx.errors import UsageError
 from livectx.shrink import jsontext
 
+if TYPE_CHECKING:
+    from livectx.definition import Connection
+
 _ADD_CHECKS = "Save one in the Playground, or add [[checks]]."
 
 
@@ -24,6 +27,8 @@ def list_contexts(as_json: bool) -> None:
     """List the workspace's contexts."""
     with livectx.Workspace() as ws:
         contexts, broken = ws.scan()
+        connections, broken_connections = ws.connections.scan()
+        contexts = list(map(ws.resolved, contexts))
     rows = list(map(_described, contexts))
     if as_json:
         print_json(rows)
@@ -33,14 +38,27 @@ def list_contexts(as_json: bool) -> None:
             for row in rows
         ]
         print_table(("NAME", "MODE", "METHOD", "VARIABLES", "URL"), cells)
-    for file in broken:
+        if connections:
+            say(f"\nConnections: {', '.join(map(_with_environments, connections))}")
+    for file in broken + broken_connections:
         warn(f"Not usable: {file}")
+    for context in contexts:
+        if context.problem:
+            warn(f"Not usable: '{context.name}': {context.problem}")
+
+
+def _with_environments(connection: "Connection") -> str:
+    if not connection.environments:
+        return connection.name
+    return f"{connection.name} ({', '.join(connection.environments)})"
 
 
 def _described(context: "livectx.Context") -> dict[str, Any]:
     from livectx.definition import inputs
 
-    fields = {key: getattr(context, key) for key in ("name", "id", "mode", "method", "url", "notes")}
+    fields = {
+        key: getattr(context, key) for key in ("name", "id", "mode", "method", "url", "notes")
+    }
     return fields | {"variables": [item.name for item in inputs(context)]}
 
 
@@ -107,7 +125,7 @@ def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> 
     rows = [
         (
             f"{datetime.fromtimestamp(result.at):%Y-%m-%d %H:%M:%S}",
-            result.context,
+            f"{result.context} ({result.environment})" if result.environment else result.context,
             result.caller,
             f"{result.outcome} {result.status or ''}",
             units.duration(result.ms / 1000),

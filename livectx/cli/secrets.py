@@ -23,7 +23,7 @@ def check_secrets(
             warn(warning)
         if not (ask and sys.stdin.isatty() and sys.stderr.isatty()):
             continue
-        for new in ws.secrets.new_origins(context):
+        for new in ws.secrets.new_origins(ws.resolved(context)):
             if click.confirm(harmless(f"'{context.name}': {new}\nAllow it?"), err=True):
                 ws.secrets.allow(new.secret, *new.would_go_to)
 
@@ -84,11 +84,15 @@ def move(names: tuple[str, ...]) -> None:
     """Move keys out of these contexts' files, or out of all, to the secret store."""
     with livectx.Workspace() as ws:
         contexts = [ws.get(name) for name in names] or ws.contexts()
-        with_keys = [context for context in contexts if context.pasted]
-        for context in with_keys:
-            moved = ws.store.contexts.move_keys(context)
-            say(f"'{context.name}' now holds only the name {' and '.join(moved)}.")
-    if with_keys:
+        moves = [(context.name, ws.store.contexts.move_keys(context)) for context in contexts]
+        if not names:
+            moves += [
+                (one.name, ws.store.connections.move_keys(one)) for one in ws.connections.all()
+            ]
+    moves = [(name, moved) for name, moved in moves if moved]
+    for name, moved in moves:
+        say(f"'{name}' now holds only the name {' and '.join(moved)}.")
+    if moves:
         warn("A key that was ever committed is still in git's history. Have a new one issued.")
     else:
         say("There is no key to move.")

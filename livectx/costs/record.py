@@ -38,7 +38,6 @@ def record_usage(
     reply_id: str = "",
     shares: Sequence["Share"] = (),
     history_tokens: int = 0,
-    environment: str = "",
     client: str = "",
 ) -> None:
     """Store one request, as a row for each context's share of its input and one for the rest.
@@ -86,7 +85,7 @@ def record_usage(
         "turn": turn,
         "reply_id": reply_id,
         "caller": caller,
-        "environment": environment,
+        "environment": store.environment,
         "client": client,
         "model": usage.model,
         "estimated": usage.estimated,

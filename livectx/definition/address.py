@@ -8,7 +8,7 @@ from typing import Any
 
 from livectx.definition.model import Variable
 from livectx.definition.tables import KeyPath, key_error
-from livectx.definition.template import MARK, Hole, Secret, Slot, Template, parse
+from livectx.definition.template import MARK, Hole, Secret, Slot, Template, blanked, parse
 from livectx.errors import DefinitionError
 
 URL = re.compile(
@@ -53,6 +53,26 @@ def split(url: str) -> Address:
         found["path"],
         found["query"],
     )
+
+
+def is_relative(url: str) -> bool:
+    return url.startswith(("/", "?"))
+
+
+def joined(base: str, url: str) -> str:
+    """A relative `url` after the path of `base`, with those parameters of `base` that it lacks."""
+    if not is_relative(url):
+        return url
+    start, _, base_query = base.partition("#")[0].partition("?")
+    if url.startswith("/"):
+        start = start.rstrip("/")
+    literal = blanked(url).partition("#")[0]
+    own = {pair.partition("=")[0] for pair in literal.partition("?")[2].split("&")}
+    pairs = [pair for pair in base_query.split("&") if pair and pair.partition("=")[0] not in own]
+    if not pairs:
+        return start + url
+    joint = "&" if "?" in literal else "?"
+    return start + url[: len(literal)] + joint + "&".join(pairs)
 
 
 def check(url: str, variables: Mapping[str, Variable], path: KeyPath = ("url",)) -> None:

@@ -74,6 +74,12 @@ def sent_headers(auth: Auth) -> dict[str, str]:
     return {"Authorization": "Bearer {token}"} if auth.type in ("oauth2", "login") else {}
 
 
+def exclusive_headers(auth: Auth) -> list[str]:
+    """The headers, in lower case, that a request cannot have beside this sign-in."""
+    names = [name.lower() for name in sent_headers(auth) or ["Authorization"]]
+    return [name for name in names if name != "cookie"]
+
+
 def check(auth: Auth, context: Context) -> None:
     _check_keys(auth)
     for key, text in templates(auth):

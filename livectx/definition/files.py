@@ -66,11 +66,14 @@ def to_table(context: Context) -> dict[str, Any]:
         if "schema" in spec:  # JSON is shorter than nested TOML tables, and has null
             spec["schema"] = json.dumps(spec["schema"], ensure_ascii=False)
     defaults = {field.name: field.default for field in msgspec.structs.fields(context)}
-    return {
+    table = {
         key: value
         for key, value in table.items()
         if key not in UNWRITTEN and value != defaults[key]
     }
+    if context.connection and context.has_own_timeout:  # even the default overrides another
+        table.setdefault("timeout_seconds", context.timeout_seconds)
+    return table
 
 
 def _number(value: Number) -> Any:
@@ -83,28 +86,33 @@ def dumps(context: Context, previous: str = "") -> str:
 
     After a rename, the text gains the `tool_name` that the context had.
     """
-    import tomlkit
-
-    text = _plain_lines(previous)
     old_table = {}
-    if text:
-        before = as_written(read_toml(text), of=context)
+    if previous:
+        before = as_written(read_toml(previous), of=context)
         old_table = to_table(before)
         context = keep_tool_name(before, context)
     table = to_table(context)
+    written = rewritten(previous, old_table, table)
+    if to_table(as_written(read_toml(written))) != to_table(as_written(table)):
+        raise DefinitionError(
+            "The change cannot be written into this file's layout. Edit the file by hand."
+        )
+    return written
+
+
+def rewritten(previous: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    """The text of a file whose keys were `old`, with only those changed that `new` changes."""
+    import tomlkit
+
     try:
-        document = tomlkit.parse(text)
-        _update(document, old_table, table)
+        document = tomlkit.parse(_plain_lines(previous))
+        _update(document, old, new)
         written = tomlkit.dumps(document)
         written.encode()
     except (tomlkit.exceptions.TOMLKitError, UnicodeEncodeError) as error:
         raise DefinitionError(
             f"This cannot be written as TOML, which has no null: {error}"
         ) from None
-    if to_table(as_written(read_toml(written))) != to_table(as_written(table)):
-        raise DefinitionError(
-            "The change cannot be written into this file's layout. Edit the file by hand."
-        )
     return written.replace("\n", "\r\n") if "\r\n" in previous else written
 
 

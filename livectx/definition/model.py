@@ -91,11 +91,27 @@ class Check(Table, frozen=True):
     max_tokens: Count = 0
 
 
+class Resolution(Struct, frozen=True):
+    """What a flat context knows of the connection that it was resolved with."""
+
+    environment: str
+    """Empty if none was chosen, or the connection has no environments."""
+    counted_as: str = ""
+    """The id under which the requests of all the connection's contexts are counted."""
+    max_calls_per_day: int = 0
+    max_calls_per_month: int = 0
+    fingerprint: int = 0
+    """That of the context as it is written."""
+    problem: str = ""
+    """Why the context cannot be called."""
+
+
 class Context(Table, frozen=True):
     """One live context. It never changes: `msgspec.structs.replace` makes an edited copy."""
 
     name: str
     url: str
+    connection: str = ""
     mode: Mode = "push"
     method: Literal["GET", "POST"] = "GET"
     body: str = ""
@@ -133,9 +149,25 @@ class Context(Table, frozen=True):
     """A digest of the file as it was read, by which a save notices someone else's edit."""
     pasted: dict[str, str] = {}
     """Keys that stood in the templates as plain text, by the secret name that now stands there."""
+    resolution: Resolution | None = None
+    """Set on a flat context: one that has been given its connection's keys, to be called."""
 
     def __repr__(self) -> str:
         return f"<Context {self.name!r}: {self.mode}, {self.method} {self.url}>"
+
+    @property
+    def environment(self) -> str:
+        return self.resolution.environment if self.resolution else ""
+
+    @property
+    def problem(self) -> str:
+        """Why a flat context cannot be called, such as a missing connection or environment."""
+        return self.resolution.problem if self.resolution else ""
+
+    @property
+    def has_own_timeout(self) -> bool:
+        """The default is an int. A timeout that is written, even as 20, is read as a float."""
+        return isinstance(self.timeout_seconds, float) or self.timeout_seconds != 20
 
     @property
     def has_function(self) -> bool:
@@ -152,6 +184,8 @@ class Context(Table, frozen=True):
     @property
     def fingerprint(self) -> int:
         """A digest of the keys that decide how large a result is."""
+        if self.resolution:
+            return self.resolution.fingerprint
         keys = (self.url, self.body, self.pages, self.read_as, self.process, self.compact)
         picks = (self.picks, self.most_items) if self.picks or self.most_items else ()
         later = (self.follow, self.redact) if self.follow or self.redact else ()
@@ -165,7 +199,7 @@ class Context(Table, frozen=True):
         return ""
 
 
-UNWRITTEN = ("id", "revision", "pasted")
+UNWRITTEN = ("id", "revision", "pasted", "resolution")
 
 
 @lru_cache(maxsize=4096)

@@ -28,7 +28,11 @@ from livectx.errors import ArgumentError, DefinitionError
 from livectx.shrink.paths import parse_path
 from livectx.shrink.personal import KINDS
 
+ANY_BASE = "https://connection.invalid"
+"""Stands for a connection's URL while a context is checked by itself."""
+
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_ALSO_HEADERS = (*UNWRITTEN, "auth", "charset", "connection")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -57,19 +61,21 @@ def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
         context,
         name=unicodedata.normalize("NFC", " ".join(context.name.split())),
         url=context.url.strip(),
+        connection=" ".join(context.connection.split()),
         tool_name=context.tool_name.strip(),
         charset=context.charset.strip(),
     )
     _check_names(context)
     _check_templates(context)
     _check_picks(context.picks)
-    address.check(context.url, context.variables)
+    whole = under_base(context, ANY_BASE) if context.connection else context
+    _check_url(whole)
     if context.charset:
         _check_charset(context.charset)
     if context.pages:
         _check_pages(context, context.pages)
-    if context.auth:
-        auth.check(context.auth, context)
+    if whole.auth:
+        auth.check(whole.auth, whole)
     if context.follow:
         _check_follow(context.follow)
     for entry in context.redact:
@@ -77,6 +83,31 @@ def as_written(table: Mapping[str, Any], of: Context | None = None) -> Context:
     if of is None:
         return context
     return replace(context, **{key: getattr(of, key) for key in UNWRITTEN})
+
+
+def under_base(context: Context, base: str) -> Context:
+    """The context with each of its relative URLs put after `base`."""
+    sign_in, follow = context.auth, context.follow
+    if sign_in:
+        sign_in = replace(
+            sign_in,
+            url=address.joined(base, sign_in.url.strip()),
+            token_url=address.joined(base, sign_in.token_url.strip()),
+        )
+    if follow:
+        follow = replace(follow, url=address.joined(base, follow.url.strip()))
+    return replace(context, url=address.joined(base, context.url), auth=sign_in, follow=follow)
+
+
+def is_name(text: str) -> bool:
+    name = " ".join(text.split())
+    return 0 < len(name) <= 200 and not _CONTROL_CHARACTER.search(name)
+
+
+def _check_url(context: Context) -> None:
+    if context.connection and not re.match(r"https?://|\$?\{", context.url, re.IGNORECASE):
+        raise key_error(("url",), "With a connection, write a path, such as /search?q={q}.")
+    address.check(context.url, context.variables)
 
 
 def _checks(tables: Any) -> list[Check]:
@@ -95,7 +126,7 @@ def _headers(table: Any) -> dict[str, str]:
                 "A header's name may hold only ASCII letters, digits and dashes, as in X-API-Key.",
                 path,
             )
-        if name in Context.__struct_fields__ and name not in (*UNWRITTEN, "auth", "charset"):
+        if name in Context.__struct_fields__ and name not in _ALSO_HEADERS:
             raise DefinitionError(
                 f"'{name}' stands among the headers. Move it above [headers] or, "
                 f"if it is a header, write it as '{name.title()}'.",
@@ -164,7 +195,7 @@ def _check_pattern(pattern: str, path: KeyPath) -> None:
 
 
 def _check_names(context: Context) -> None:
-    if not 0 < len(context.name) <= 200 or _CONTROL_CHARACTER.search(context.name):
+    if not is_name(context.name):
         raise DefinitionError(
             "A context needs a name, of at most 200 printable characters.", ("name",)
         )

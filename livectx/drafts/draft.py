@@ -54,6 +54,10 @@ class Draft(KeptEdits):
         self.moved_keys: list[str] = []
         """The secrets that the last save made of pasted keys."""
 
+    def use(self, store: Store, pipeline: Pipeline) -> None:
+        """Work in the environment of `store` from now on."""
+        self._store, self._pipeline = store, pipeline
+
     def save(self, *, overwrite: bool = False) -> Context:
         """Raises DefinitionError if the definition is not valid, or its function is broken.
 
@@ -74,7 +78,7 @@ class Draft(KeptEdits):
             saved = self._store.save_context(context, overwrite=self.is_gone)
             if result and self._fetch:  # its id and its secrets' names may be new
                 call = replace(self._fetch.result, context_id=saved.id)
-                self._take(_Fetch(call, request_keys(saved), self._fetch.message))
+                self._take(_Fetch(call, self._request_keys(saved), self._fetch.message))
             if result and result.ok:
                 self._store.log.expect_size(saved, result.tokens)
             self._files.remove(self.id)
@@ -87,10 +91,11 @@ class Draft(KeptEdits):
         """Test Connection. It goes on if the page is drawn again. Raises DefinitionError."""
         context = self.context()
         options = CallOptions("playground", message, fresh=True)
+        flat = self._store.resolved(context)
 
         async def call() -> None:
-            result = await self._pipeline.call(context, values or {}, options)
-            fetch = _Fetch(result, request_keys(context), message)
+            result = await self._pipeline.call(flat, values or {}, options)
+            fetch = _Fetch(result, request_keys(flat), message)
             self._processed = ((_without_notes(context), message), fetch, result)
             self._take(fetch)
 
@@ -137,7 +142,8 @@ class Draft(KeptEdits):
     def out_of_date(self) -> bool:
         """Whether the response in hand answers another request than the draft now makes."""
         try:
-            return bool(self._fetch and self._fetch.request_keys != request_keys(self.context()))
+            keys = self._request_keys(self.context())
+            return bool(self._fetch and self._fetch.request_keys != keys)
         except DefinitionError:
             return self._fetch is not None
 
@@ -182,6 +188,9 @@ class Draft(KeptEdits):
             return None
         return jsontext.loads(data.text) if data.is_json else None
 
+    def _request_keys(self, context: Context) -> dict[str, Any]:
+        return request_keys(self._store.resolved(context))
+
     def _remember_values(self, context: Context, values: Mapping[str, Any]) -> None:
         self.values = {item.name: values.get(item.name) for item in inputs(context)}
 
@@ -198,7 +207,7 @@ class Draft(KeptEdits):
             was_paged = bool(call.response and call.response.pages)
             pages_alike = was_paged == bool(context.pages) or not call.ok
             if pages_alike and self._pipeline.sends_same_request(context, call):
-                return _Fetch(call, request_keys(context))
+                return _Fetch(call, self._request_keys(context))
         return _Fetch(call, None)
 
     def _samples(self, context: Context) -> list[Result]:
@@ -211,7 +220,7 @@ class Draft(KeptEdits):
         fetches = [self._fetch]
         if not (self._fetch and self._fetch.result.ok and not self.out_of_date):
             fetches.append(self._last_good or self._last_good_in_log())
-        keys = request_keys(context)
+        keys = self._request_keys(context)
         current = [fetch.result for fetch in fetches if fetch and fetch.request_keys == keys]
         return [result for result in current if is_whole(context, result)]
 

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from copy import copy
 from uuid import uuid4
 
 import msgspec
@@ -31,12 +32,18 @@ class Drafts:
             with suppress(msgspec.DecodeError):  # a damaged draft must not hide the others
                 self._add(msgspec.json.decode(data, type=Edits))
 
+    def using(self, store: Store, pipeline: Pipeline) -> "Drafts":
+        """The same drafts. Those that it opens are tested in the environment of `store`."""
+        view = copy(self)
+        view._store, view._pipeline = store, pipeline
+        return view
+
     def of(self, owner: str) -> "Drafts":
         """The drafts of another person, who neither sees nor saves anyone else's."""
         with self._lock:
             if owner not in self._owners:
                 self._owners[owner] = Drafts(self._store, self._pipeline, owner)
-            return self._owners[owner]
+            return self._owners[owner].using(self._store, self._pipeline)
 
     def open(self, draft_id: str) -> Draft:
         """The draft of a context's id or of a new draft's, with what was saved elsewhere since.
@@ -54,6 +61,7 @@ class Drafts:
             self._drafts.append(draft)
             for older in self._drafts[:-_RESPONSES_HELD]:
                 older.release()
+        draft.use(self._store, self._pipeline)
         draft.refresh()
         return draft
 
@@ -79,7 +87,7 @@ class Drafts:
     def forget(self, draft_id: str) -> None:
         """Drop a draft for good."""
         with self._lock:
-            self._drafts = [draft for draft in self._drafts if draft.id != draft_id]
+            self._drafts[:] = [draft for draft in self._drafts if draft.id != draft_id]
             self._files.remove(draft_id)
 
     def _find(self, draft_id: str) -> Draft | None:

@@ -169,8 +169,13 @@ def leak_risk(held: Iterable[Provenance], target: Provenance) -> str:
 
 
 def _provenance(context: Context) -> Provenance:
+    if context.connection and not context.resolution:
+        raise ValueError("A turn takes flat contexts, which have their connection's local_only.")
+    host = privacy.host(context) or context.connection
+    if context.environment:  # consent is remembered by host, which environments may share
+        host += f" ({context.environment})"
     private = privacy.is_private(context)
-    return Provenance(context.id, context.name, privacy.host(context), private, context.local_only)
+    return Provenance(context.id, context.name, host, private, context.local_only)
 
 
 def _names(sources: Iterable[Provenance]) -> str:

@@ -199,7 +199,7 @@ class Exchange:
     def for_mcp(self, context: Named) -> Context:
         """The context, if it may be served at all."""
         found = self._get(context)
-        if found.local_only:
+        if self._store.resolved(found).local_only:
             raise UsageError(f"'{found.name}' is local-only, so it is never served.")
         return found
 

@@ -82,6 +82,8 @@ class Catalogue:
         tool = self._tools.get(name)
         if not tool or self._ws.by_id(tool.context.id) is not tool.context:
             tool = self._refresh().get(name)
+        if tool:
+            tool = replace(tool, context=self._ws.resolved(tool.context))
         if not tool or not await self._allows(tool, client):
             names = ", ".join(tool.name for tool in await self.tools(client)) or "none"
             raise NotFoundError(f"No tool is named '{name[:80]}'. The tools are: {names}.")
@@ -124,7 +126,7 @@ class Catalogue:
         return self._tools
 
     async def _allows(self, tool: Tool, client: Client) -> bool:
-        context = tool.context
+        context = self._ws.resolved(tool.context)
         if context.local_only or not client.may_call(context):
             return False
         if self._named_ids:
@@ -134,7 +136,7 @@ class Catalogue:
     async def _is_private(self, context: Context) -> bool:
         """This may take a DNS look-up, so the answer is kept for a while."""
         last = self._verdicts.get(context.id)
-        if last and last.context is context and time.monotonic() - last.at < _PRIVACY_SECONDS:
+        if last and last.context == context and time.monotonic() - last.at < _PRIVACY_SECONDS:
             return last.is_private
         is_private = await asyncio.to_thread(privacy.is_private, context)
         self._verdicts[context.id] = _Verdict(context, time.monotonic(), is_private)

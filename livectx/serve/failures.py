@@ -29,6 +29,8 @@ def public_failure(result: Result, context: Context) -> str:
         return result.for_model
     if isinstance(error, SignInError):
         reason = "The server could not sign in to the API. Other arguments will not help."
+    elif context.problem:
+        reason = "The server's connection to this API is not set up. Other arguments will not help."
     elif status is None:
         reason = "The API could not be reached, or did not answer in time. Try again later."
         if context.method == "POST" and result.requests:

@@ -1,5 +1,6 @@
 """Everything that a workspace keeps on disk."""
 
+from copy import copy
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from livectx.store.bodies import Bodies
 from livectx.store.cache import Cache
 from livectx.store.caps import Caps
 from livectx.store.client_keys import ClientKeys
+from livectx.store.connections import ConnectionFiles
 from livectx.store.contexts import Contexts
 from livectx.store.database import Database
 from livectx.store.disk import Folder
@@ -18,13 +20,15 @@ from livectx.store.settings import SettingsFile
 
 
 class Store:
-    def __init__(self, home: Path, *, samples: bool = True) -> None:
+    def __init__(self, home: Path, *, samples: bool = True, environment: str = "") -> None:
         self.home = home
+        self.environment = environment
         folder = Folder(home)
         self.db = Database(folder)
-        self.secrets = Secrets(folder, lambda: self.contexts.all())
+        self.secrets = Secrets(folder, self.all_resolved)
         self.settings = SettingsFile(folder)
-        self.contexts: Contexts = Contexts(folder, self.db, self.secrets, samples=samples)
+        self.connections = ConnectionFiles(folder, self.secrets)
+        self.contexts = Contexts(folder, self.db, self.secrets, self.connections, samples=samples)
         self.secrets.bind_earlier_secrets()
         self.bodies = Bodies(self.db, self.settings)
         self.cache = Cache(self.db, self.settings)
@@ -32,12 +36,27 @@ class Store:
         self.client_keys = ClientKeys(self.db, self.contexts, self.caps)
         self.log = Log(self.db, self.bodies, self.cache, self.contexts)
 
+    def in_environment(self, environment: str) -> "Store":
+        """The same files and database, for someone who has chosen this environment."""
+        view = copy(self)
+        view.environment = environment
+        return view
+
+    def resolved(self, context: Context) -> Context:
+        """The context as it is called: with its connection's keys for the chosen environment."""
+        return self.connections.resolved(context, self.environment)
+
+    def all_resolved(self) -> list[Context]:
+        """Every saved context as it is called, once for each of its environments."""
+        each = map(self.connections.in_each_environment, self.contexts.all())
+        return [flat for flats in each for flat in flats]
+
     def save_context(self, context: Context, *, overwrite: bool = False) -> Context:
         """Write a definition. A new one keeps the calls that were made while it was a draft."""
         draft_id = log_id(context)
         if not is_draft(draft_id):
-            return self.contexts.save(context, overwrite=overwrite)
-        saved = self.contexts.save(replace(context, id=""))
+            return self.contexts.save(context, overwrite=overwrite, environment=self.environment)
+        saved = self.contexts.save(replace(context, id=""), environment=self.environment)
         self.log.adopt(draft_id, saved.id)
         return saved
 

@@ -36,6 +36,7 @@ _ERASE_VALUES = """
 _RECORDING = """
     SELECT response, raw FROM bodies WHERE call_id = (
         SELECT call_id FROM bodies WHERE context_id = :id AND (replay_key = :key OR pinned)
+        AND (SELECT environment FROM calls WHERE id = call_id) = :environment
         ORDER BY replay_key = :key DESC, call_id DESC LIMIT 1)"""
 
 
@@ -95,17 +96,20 @@ class Bodies:
             console=detail.console,
         )
 
-    def recording(self, context_id: str, replay_key: str) -> Response | None:
-        """The last good response for the same request, else the latest pinned one."""
+    def recording(self, context_id: str, replay_key: str, environment: str) -> Response | None:
+        """The environment's last good response for the same request, else its latest pinned."""
+        wanted = {"id": context_id, "key": replay_key, "environment": environment}
         with self._db.read() as connection:
-            row = connection.execute(_RECORDING, {"id": context_id, "key": replay_key}).fetchone()
+            row = connection.execute(_RECORDING, wanted).fetchone()
         return Response.unpacked(*row) if row else None
 
-    def pins(self, context_id: str) -> list[int]:
-        """The numbers of the context's pinned calls, oldest first."""
-        query = "SELECT call_id FROM bodies WHERE context_id = ? AND pinned = 1 ORDER BY call_id"
+    def pins(self, context_id: str, environment: str) -> list[int]:
+        """The numbers of the context's pinned calls in an environment, oldest first."""
+        query = """
+            SELECT call_id FROM bodies JOIN calls ON calls.id = call_id
+            WHERE bodies.context_id = ? AND pinned = 1 AND environment = ? ORDER BY call_id"""
         with self._db.read() as connection:
-            return [call_id for (call_id,) in connection.execute(query, (context_id,))]
+            return [call_id for (call_id,) in connection.execute(query, (context_id, environment))]
 
     def pin(self, context_id: str, call_id: int) -> None:
         """Keep this call's response for good, in place of any pinned for the same values."""

@@ -24,6 +24,24 @@ class RequestsSent(NamedTuple):
     this_month: int
 
 
+class Quota(NamedTuple):
+    id: str
+    per_day: int
+    per_month: int
+    whose: str = ""
+
+
+def quotas(context: Context) -> list[Quota]:
+    """What a request counts toward: its context's caps, and those of its connection."""
+    own = Quota(context.id, context.max_calls_per_day, context.max_calls_per_month)
+    shared = context.resolution
+    if not shared or shared.problem:
+        return [own]
+    whose = f" for the connection '{context.connection}'"
+    caps = (shared.max_calls_per_day, shared.max_calls_per_month)
+    return [own, Quota(shared.counted_as, *caps, whose)]
+
+
 class Caps:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -35,10 +53,12 @@ class Caps:
     def reserve(self, context: Context, at: float) -> None:
         """Count one request before it is sent, or refuse it. Exact across processes."""
         with self._db.write() as connection:
-            used = _used(connection, context.id, at)
-            _check(used.this_month, context.max_calls_per_month, "month")
-            _check(used.today, context.max_calls_per_day, "day")
-            count(connection, context.id, at, 1)
+            for quota in quotas(context):
+                used = _used(connection, quota.id, at)
+                _check(used.this_month, quota.per_month, "month", quota.whose)
+                _check(used.today, quota.per_day, "day", quota.whose)
+            for quota in quotas(context):
+                count(connection, quota.id, at, 1)
 
     def used_by_client(self, client: str) -> int:
         """The calls made with a key today."""
@@ -71,11 +91,11 @@ def move(connection: sqlite3.Connection, context_id: str, to: str) -> None:
     connection.execute("DELETE FROM request_counts WHERE context_id = ?", (context_id,))
 
 
-def _check(used: int, cap: int, period: str) -> None:
+def _check(used: int, cap: int, period: str, whose: str) -> None:
     if cap and used >= cap:
         raise CapError(
-            f"Refused: the cap of {cap:,} calls a {period} is used up. It starts again with "
-            f"the next {period} (UTC). To go on now, raise max_calls_per_{period}."
+            f"Refused: the cap of {cap:,} calls a {period}{whose} is used up. It starts again "
+            f"with the next {period} (UTC). To go on now, raise max_calls_per_{period}."
         )
 
 

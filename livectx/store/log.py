@@ -89,7 +89,8 @@ class Log:
         unsaved = context is not None and self._tests_unsaved_changes(context, result)
         with self._db.write() as connection:
             result = replace(result, id=connection.execute(_INSERT, row).lastrowid or 0)
-            caps.count(connection, result.context_id, result.at, result.requests - reserved)
+            for quota in caps.quotas(context) if context else []:
+                caps.count(connection, quota.id, result.at, result.requests - reserved)
             if result.client and not client_capped:
                 caps.count(connection, caps.client_id(result.client), result.at, 1)
             if context:

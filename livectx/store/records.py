@@ -18,7 +18,7 @@ Outcome = Literal["ok", "cached", "replayed", "failed", "refused"]
 _JSON_FIELDS = (
     *("context", "ok", "text", "error", "status", "raw_bytes", "raw_tokens", "tokens", "ms"),
     *("requests", "cached", "truncated", "cost", "id", "caller", "outcome", "variables", "bytes"),
-    *("notice", "caveats"),
+    *("notice", "caveats", "environment"),
 )
 
 

@@ -11,7 +11,7 @@ from livectx.workspace import Workspace
 def origin_question(ws: Workspace, context: Context, key: str) -> None:
     """Ask before a stored secret goes to a new origin. Until it is allowed, calls are refused."""
     with show_errors():
-        for new in ws.secrets.new_origins(context):
+        for new in ws.secrets.new_origins(ws.resolved(context)):
             st.warning(
                 f"**{plain(context.name)}**: {plain(str(new))} "
                 "Allow it only if you trust that server with the secret.",
@@ -30,8 +30,9 @@ def key_in_file(ws: Workspace, context: Context, key: str) -> None:
         path = ws.store.contexts.file_with_key(context)
         if path is None:
             return
+        shown = plain(f"{path.parent.name}/{path.name}")
         st.warning(
-            f"{plain(f'contexts/{path.name}')} holds a key, and that folder is meant for git. "
+            f"{shown} holds a key, and that folder is meant for git. "
             "If the file was ever committed, have a new key issued.",
             icon=":material/key:",
         )

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from itertools import product
 
-from livectx.definition.address import split
+from livectx.definition.address import is_relative, split
 from livectx.definition.auth import sign_in_url
 from livectx.definition.model import Context, Variable
 from livectx.definition.template import MARK, Hole, Secret
@@ -59,6 +59,8 @@ def parse_origin(text: str) -> str:
 
 def url_origins(url: str, variables: Mapping[str, Variable]) -> list[str]:
     """Every origin that a URL template can reach. Raises DefinitionError if there is no telling."""
+    if not url or is_relative(url):  # only its connection can tell
+        return []
     address = split(url)
     holes = list(dict.fromkeys(address.template.holes_in(address.origin)))
     choices = [_choices(hole, variables) for hole in holes]

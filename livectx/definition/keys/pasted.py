@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote_plus, unquote_plus
@@ -46,11 +46,12 @@ class _Span:
     decode: Callable[[str], str] = str
 
 
-def lift_keys(context: Context) -> tuple[Context, list[Pasted]]:
+def lift_keys(context: Context, taken_names: Iterable[str] = ()) -> tuple[Context, list[Pasted]]:
     """The context with a `${NAME}` for each pasted key, and the keys in its `pasted`."""
     values = dict(context.pasted)
     found = []
-    taken = set(secret_names(context))
+    taken = {*secret_names(context), *taken_names}
+    site = context.url if "//" in context.url else context.connection or context.url
     exempt = {field.lower() for field in context.not_secrets}
 
     def lift(text: str, find: Callable[[str], Iterator[_Span]]) -> str:
@@ -61,7 +62,7 @@ def lift_keys(context: Context) -> tuple[Context, list[Pasted]]:
             raw = literal[span.start : span.end]
             if not raw or "\x00" in raw or span.field.lower() in exempt:
                 continue
-            name = free_name(suggested_name(context.url, span.field), taken.__contains__)
+            name = free_name(suggested_name(site, span.field), taken.__contains__)
             taken.add(name)
             values[name] = span.decode(raw.replace("\\{", "{"))
             found.append(Pasted(name, span.field))
