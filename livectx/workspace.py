@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from livectx.chat import Chat
     from livectx.costs.service import Costs
     from livectx.drafts import Drafts
+    from livectx.evals import Evals, Report, Suite
     from livectx.exchange.service import Exchange
     from livectx.models import Models
 
@@ -298,6 +299,10 @@ class Workspace:
         """Run the context's `[[checks]]`."""
         return background.run(run_checks(self.pipeline, self.get(context)))
 
+    def evaluate(self, suite: "str | os.PathLike[str] | Suite", **options: Any) -> "Report":
+        """Run a suite, by name or from a file, and wait. It takes the options of `evals.plan`."""
+        return self.evals.start(self.evals.plan(suite, **options)).follow()
+
     # The log
 
     def log(self, context: Named | None = None, limit: int = 20) -> list[Result]:
@@ -386,6 +391,12 @@ class Workspace:
         if self is not self._opened:
             return self._opened.drafts.using(self.store, self.pipeline)
         return Drafts(self.store, self.pipeline)
+
+    @cached_property
+    def evals(self) -> "Evals":
+        from livectx.evals import Evals
+
+        return Evals(self.store, self.pipeline)
 
     @cached_property
     def exchange(self) -> "Exchange":

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from livectx import background, tracing
 from livectx.call import process, query
 from livectx.call.bind import bind
+from livectx.call.decode import check_status
 from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
 from livectx.call.javascript import Engine
@@ -252,7 +253,12 @@ class Pipeline:
         if call.secrets or context.auth or "@" in context.url:
             request = render(context, TemplateValues(call.values, context.variables, call.secrets))
         await _approve(call, shown)
-        if context.cache_seconds:
+        recorded = call.options.recorded(call) if call.options.recorded else None
+        if recorded:
+            call.update(outcome="replayed", status=recorded.status, response=recorded)
+            check_status(recorded)
+            await process.finish(call, _labelled(recorded, call), engine)
+        elif context.cache_seconds:
             await self._through_cache(call, request, counter)
         else:
             await process.finish(call, await self._fetch(call, request, counter), engine)

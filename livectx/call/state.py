@@ -18,7 +18,7 @@ from livectx.shrink.fit import Question
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
 from livectx.store.caps import quotas
-from livectx.store.records import Caller, Request, Result
+from livectx.store.records import Caller, Request, Response, Result
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class CallOptions:
     """Answer from a recording, and call no API."""
     approve: Callable[[Request], Awaitable[bool]] | None = None
     """Asked before anything is sent. Without it, a model cannot call a `confirm` context."""
+    recorded: "Callable[[CallState], Response | None] | None" = None
+    """Asked just before a request would be sent, for a response to use in its place."""
+    today: date = field(default_factory=date.today)
+    """What "yesterday" in the message is counted from."""
 
     @property
     def for_a_model(self) -> bool:
@@ -97,7 +101,7 @@ class CallState:
     def question(self) -> Question:
         variables = self.result.variables
         arguments = {name: value for name, value in variables.items() if name in self.given}
-        return Question(self.options.message, arguments, self.options.earlier, date.today())
+        return Question(self.options.message, arguments, self.options.earlier, self.options.today)
 
     def update(self, **fields: Any) -> None:
         self.result = replace(self.result, **fields)

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from livectx.cli import calls, chat, costs, dashboard, exchange, secrets, serve
+from livectx.cli import calls, chat, costs, dashboard, evals, exchange, secrets, serve
 from livectx.cli.options import env_option
 from livectx.cli.output import print_json, warn
 from livectx.errors import LivectxError, UsageError
@@ -19,6 +19,7 @@ for _command in (
     *(calls.list_contexts, calls.call, chat.chat, calls.log, calls.check, secrets.secret),
     *(exchange.import_contexts, exchange.export, serve.mcp, serve.serve, serve.key),
     costs.costs,
+    evals.evaluate,
 ):
     app.add_command(_command)
     if _command.name in ("call", "chat", "check", "eval", "export", "mcp", "serve"):

@@ -9,7 +9,7 @@ history of a later turn:
 """
 
 from livectx.engine import events
-from livectx.engine.dialogue import answer
+from livectx.engine.dialogue import EmptyAnswerError, EndlessCallsError, answer
 from livectx.engine.events import Event, Share, apply
 from livectx.engine.overhead import Overhead, instructions
 from livectx.engine.permissions import Ask, Audience, Permissions, StopTurn, provenance_of
@@ -21,6 +21,8 @@ __all__ = [
     "Audience",
     "Call",
     "CallPath",
+    "EmptyAnswerError",
+    "EndlessCallsError",
     "Event",
     "Overhead",
     "Permissions",

@@ -34,6 +34,14 @@ _CUT_SHORT = {
 }
 
 
+class EndlessCallsError(ModelError):
+    """The model was still calling tools after the last round."""
+
+
+class EmptyAnswerError(ModelError):
+    """The model was asked, and said nothing."""
+
+
 async def answer(
     turn: Turn, model: Model, path: CallPath, permissions: Permissions | None = None
 ) -> AsyncGenerator[Event, None]:
@@ -74,6 +82,7 @@ async def _run(
     started = time.perf_counter()
     state: State = "failed"
     error = None
+    cause = None
     try:
         async with await model.connect(progress) as connection:
             started = time.perf_counter()
@@ -84,10 +93,11 @@ async def _run(
         state = "stopped"
     except LivectxError as failure:
         error = well_formed(str(failure))
+        cause = failure
     except Exception as failure:
         logging.getLogger(__name__).debug("A turn failed", exc_info=True)
         error = f"The reply failed unexpectedly ({type(failure).__name__}). Retry."
-    emit(Ended(state, error, (time.perf_counter() - started) * 1000))
+    emit(Ended(state, error, (time.perf_counter() - started) * 1000, cause))
 
 
 async def _admit(turn: Turn, gate: Gate) -> tuple[Turn, dict[str, Provenance]]:
@@ -202,14 +212,14 @@ class _Dialogue:
 
     def _conclude(self, response: Response) -> None:
         if response.calls:
-            raise ModelError(
+            raise EndlessCallsError(
                 f"The model was still calling tools after {MAX_ROUNDS} rounds, the limit for one "
                 "message, so it was stopped. Ask a narrower question, or say in the Notes when to "
                 "use each context."
             )
         notice = _CUT_SHORT.get(response.finish or "")
         if not self._requests.answer_length:
-            raise ModelError(
+            raise EmptyAnswerError(
                 notice or "The model gave an empty answer. Retry, or reword the question."
             )
         if notice:
@@ -237,7 +247,8 @@ def _call_options(turn: Turn, can_query: bool) -> CallOptions:
     earlier = ""
     if turn.history:
         earlier = f"{turn.history[-1].question}\n{turn.history[-1].answer}"
-    return replace(turn.options, message=turn.question, earlier=earlier, scope=scope)
+    options = replace(turn.options, scope=scope, today=turn.today)
+    return replace(options, message=turn.question, earlier=earlier)
 
 
 def _provenance_in(history: Iterable[Reply]) -> list[Provenance]:

@@ -126,6 +126,8 @@ class Ended:
     state: State
     error: str | None
     ms: float
+    failure: Exception | None = None
+    """What `error` tells of, for code that acts on its kind."""
 
 
 Event = (

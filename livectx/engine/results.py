@@ -4,7 +4,6 @@ import asyncio
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 
 from msgspec.structs import replace
 
@@ -47,7 +46,7 @@ class Results:
         assert result.processed
         options = self._calls.options
         handle = self._path.hold(options.scope, result) if options.scope else ""
-        question = Question(options.message, slot.made.arguments, options.earlier, date.today())
+        question = Question(options.message, slot.made.arguments, options.earlier, options.today)
         fitted = await asyncio.to_thread(
             result.processed.fit, limit, question=question, handle=handle, plain=self._plain
         )

@@ -59,6 +59,10 @@ class Contexts(Definitions[Context]):
                 for sample in _sample_files():
                     shutil.copyfile(sample, staged / sample.name)
                 staged.rename(self.path)
+                if not (home / "evals").exists():
+                    (home / "evals").mkdir()
+                    for suite in (SHIPPED / "data" / "samples" / "evals").glob("*.toml"):
+                        shutil.copyfile(suite, home / "evals" / suite.name)
 
     def load(self, path: Path) -> Context:
         """A definition file from anywhere. Outside the workspace, its id is made from its path."""

@@ -2,7 +2,7 @@
 
 import sqlite_utils
 
-from livectx.store.migrations.format_2 import calls, chats, costs, drafts, keys, secrets
+from livectx.store.migrations.format_2 import calls, chats, costs, drafts, evals, keys, secrets
 
 
 def upgrade(db: sqlite_utils.Database) -> None:
@@ -12,3 +12,4 @@ def upgrade(db: sqlite_utils.Database) -> None:
     drafts.upgrade(db)
     secrets.upgrade(db)
     keys.upgrade(db)
+    evals.upgrade(db)
