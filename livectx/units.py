@@ -36,10 +36,6 @@ def number(amount: float, decimals: int = 0) -> str:
     return f"{rounded:,.{max(len(fraction), decimals)}f}"
 
 
-def money(usd: float | None, currency: str = "USD", rate: float = 1) -> str:
-    return Money(currency, 1 if currency == "USD" else rate)(usd)
-
-
 @dataclass(frozen=True)
 class Money:
     """Writes amounts of US dollars in one currency. `ws.costs.money` is the one in Settings."""

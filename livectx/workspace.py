@@ -396,6 +396,8 @@ class Workspace:
     def evals(self) -> "Evals":
         from livectx.evals import Evals
 
+        if self is not self._opened:
+            return self._opened.evals.using(self.store, self.pipeline)
         return Evals(self.store, self.pipeline)
 
     @cached_property

@@ -28,6 +28,7 @@ class Setup:
     name: str
     system: str
     contexts: list[Context]
+    """Each has its connection's keys."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,11 @@ def resolve(suite: Suite, store: Store) -> tuple[Suite, list[Setup]]:
         except UsageError as error:
             raise DefinitionError(str(error), ("contexts",)) from None
         saved[name_key(name)] = saved[name_key(context.name)] = context
-    contexts = list({context.id: context for context in saved.values()}.values())
+    contexts = list({context.id: store.resolved(context) for context in saved.values()}.values())
     cases = [_checked(case, saved, number) for number, case in enumerate(suite.cases)]
     setups = [Setup(CURRENT, suite.system, contexts)]
     for number, variant in enumerate(suite.variants):
-        changed = _changed_by(variant, saved, number)
+        changed = _changed_by(variant, saved, number, store)
         system = suite.system if variant.system is None else variant.system
         setups.append(Setup(variant.name, system, [changed.get(c.id, c) for c in contexts]))
     return replace(suite, cases=cases), setups
@@ -89,8 +90,12 @@ def chosen(suite: Suite, setups: list[Setup], names: Sequence[str]) -> list[Setu
 
 
 def overridden(context: Context, keys: Mapping[str, Any]) -> Context:
-    """The context with a variant's keys. A variant cannot lift what guards the saved context."""
-    changed = definition.from_table(_merged(definition.to_table(context), keys), of=context)
+    """The context with a variant's keys."""
+    return definition.from_table(_merged(definition.to_table(context), keys), of=context)
+
+
+def _guarded(changed: Context, context: Context) -> Context:
+    """A variant cannot lift what guards the saved context."""
     return replace(
         changed,
         confirm=context.confirm or changed.confirm,
@@ -187,16 +192,19 @@ def _checked(case: Case, saved: dict[str, Context], number: int) -> Case:
     return replace(case, calls=calls)
 
 
-def _changed_by(variant: Variant, saved: dict[str, Context], number: int) -> dict[str, Context]:
+def _changed_by(
+    variant: Variant, saved: dict[str, Context], number: int, store: Store
+) -> dict[str, Context]:
     changed = {}
     for name, keys in variant.contexts.items():
         path = ("variants", str(number), "contexts", name)
         context = _among(saved, name, path)
         try:
-            changed[context.id] = overridden(context, keys)
+            flat = store.resolved(overridden(context, keys))
         except DefinitionError as error:
             message = f"{context.name}, in the variant '{variant.name}': {error}"
             raise DefinitionError(message, (*path, *error.path)) from None
+        changed[context.id] = _guarded(flat, store.resolved(context))
     return changed
 
 

@@ -130,7 +130,7 @@ def _key(call: CallState) -> str:
     context = call.context
     dated = _dated(context)
     values = {name: value for name, value in call.values.items() if name not in dated}
-    parts: list[object] = [context.id, call.secrets, context.auth]
+    parts: list[object] = [context.id, context.environment, call.secrets, context.auth]
     parts += [context.charset, context.redact, context.pages, context.follow]
     if not dated:
         parts.append(call.result.request)

@@ -95,7 +95,7 @@ class Run:
         spent = dearest = 0.0
         for number in range(self._head.total):
             if plan.max_cost is not None and spent + dearest > plan.max_cost:
-                return f"The run stopped at its cost limit of {units.money(plan.max_cost)}."
+                return f"The run stopped at its cost limit of {units.Money()(plan.max_cost)}."
             blank = self._head.unasked(number)
             seen: list[Part] = []
             if self._is_hopeless(blank):

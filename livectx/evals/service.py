@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -49,6 +50,12 @@ class Evals:
         self._runs = StoredRuns(store)
         self._running: dict[str, Run] = {}
         self._lock = threading.Lock()
+
+    def using(self, store: Store, pipeline: Pipeline) -> "Evals":
+        """The same suites and runs, in another environment."""
+        view = copy(self)
+        view._store, view._pipeline = store, pipeline
+        return view
 
     # Suites
 
@@ -135,6 +142,7 @@ class Evals:
             report = Report(
                 suite=suite.name,
                 suite_id=_suite_id(suite),
+                environment=self._store.environment,
                 started=time.time(),
                 today=date.today(),
                 cases=suite.cases,
