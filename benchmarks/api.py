@@ -1,7 +1,7 @@
 """The API that the benchmarks call, in a process of its own on loopback.
 
-`/items/SIZE` answers with about SIZE bytes of JSON records, never the same twice. `/texts/SIZE` has a few long
-texts in their place, and `/slow/MS` waits first.
+`/items/SIZE` answers with about SIZE bytes of JSON records, never the same twice.
+`/texts/SIZE` has a few long texts in their place, and `/slow/MS` waits first.
 """
 
 import asyncio
@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-WORDS = "order parcel invoice refund station harbour weekly urgent draft 서울 부산 배송 report window garden".split()
+WORDS = "order parcel invoice refund station harbour weekly urgent draft".split()
+WORDS += "서울 부산 배송 report window garden".split()
 
 
 @cache
@@ -65,10 +66,8 @@ async def _serve() -> None:
                     2000 if route == b"slow" else int(number)
                 )
                 body = b'{"serial": %d, "items": %s}' % (next(serial), items)
-                head = (
-                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-                    % len(body)
-                )
+                head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+                head += b"Content-Length: %d\r\n\r\n" % len(body)
                 writer.write(head + body)
                 await writer.drain()
         except (asyncio.IncompleteReadError, ConnectionError):

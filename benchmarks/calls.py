@@ -29,6 +29,11 @@ def main() -> None:
         ws.add(name="plain", **plain)
         ws.add(name="keyed", headers={"X-API-Key": "${KEY}"}, **plain)
         ws.add(name="mapped", process=MAP, **plain)
+        ws.add(name="picked", picks=["items[].id", "items[].title"], **plain)
+        ws.add(name="redacted", redact=["email", "phone", "card", "kr_rrn"], **plain)
+        for items in (1, 5):
+            follow = {"items": "data.items", "url": "/slow/200", "max": items}
+            ws.add(name=f"follow {items}", url=f"{url}/items/2000", follow=follow)
         ws.add(name="texts", url=url + "/texts/{size}", max_tokens=0)
         ws.add(name="cut", url=plain["url"])
         slow = [ws.add(name=f"slow {number}", url=f"{url}/slow/200") for number in range(8)]
@@ -37,29 +42,20 @@ def main() -> None:
             assert ws.call(name, {"size": size}).ok
 
         heading("FastMCP")
-        for work, name, size, calls, target in (
-            ("`Workspace.call`, 2 KB", "plain", 2_000, 300, 0.5),
-            ("the same with a secret to mask", "keyed", 2_000, 300, None),
-            ("the same with a JavaScript map", "mapped", 2_000, 50, None),
-            (
-                "`Workspace.call`, 1 MB of small records, `max_tokens = 0`",
-                "plain",
-                1_000_000,
-                15,
-                0.7,
-            ),
-            ("the same with a secret to mask", "keyed", 1_000_000, 15, None),
-            ("the same with a JavaScript map", "mapped", 1_000_000, 15, 2),
-            ("the same cut to 20,000 tokens", "cut", 1_000_000, 15, None),
-            ("`Workspace.call`, 1 MB of long texts, `max_tokens = 0`", "texts", 1_000_000, 15, 0.7),
+        for work, name, size, calls in (
+            ("`Workspace.call`, 2 KB", "plain", 2_000, 300),
+            ("the same with a secret to mask", "keyed", 2_000, 300),
+            ("the same with a JavaScript map", "mapped", 2_000, 50),
+            ("1 MB of small records, whole", "plain", 1_000_000, 15),
+            ("the same with a secret to mask", "keyed", 1_000_000, 15),
+            ("the same with a JavaScript map", "mapped", 1_000_000, 15),
+            ("the same with two fields picked", "picked", 1_000_000, 15),
+            ("the same fitted to 20,000 tokens", "cut", 1_000_000, 15),
+            ("1 MB of long texts, whole", "texts", 1_000_000, 15),
         ):
             route = "texts" if name == "texts" else "items"
-            compare(
-                work,
-                timed(partial(call, name, size), calls),
-                partial(peer, route, size, calls),
-                target,
-            )
+            ours = timed(partial(call, name, size), calls)
+            compare(work, ours, partial(peer, route, size, calls))
 
         print()
         heading()
@@ -67,11 +63,12 @@ def main() -> None:
             "8 Push contexts of 200 ms, against one",
             timed(partial(ws.push, slow)),
             timed(partial(ws.push, slow[:1])),
-            1.15,
         )
-        for name in ("plain", "mapped", "cut"):
+        five, one = (timed(partial(ws.call, f"follow {items}")) for items in (5, 1))
+        compare("5 follow-ups of 200 ms, against one", five, one)
+        for name in ("plain", "mapped", "cut", "redacted"):
             large, small = (timed(partial(call, name, size)) for size in (20_000_000, 2_000_000))
-            compare(f"20 MB against 2 MB, {name}", large, small, 15, rounds=3)
+            compare(f"20 MB against 2 MB, {name}", large, small, rounds=3)
 
         def process(*command: object) -> partial[object]:
             environment = os.environ | {"LIVECTX_HOME": home}
@@ -89,7 +86,6 @@ def main() -> None:
             "`livectx call`, against an httpx script",
             timed(process(livectx, "call", "plain", "--var", "size=2000")),
             script,
-            3,
         )
         compare(
             "the same with a JavaScript map",

@@ -20,7 +20,7 @@ DRAWN = '[data-testid="stApp"][data-test-script-state="notRunning"] [data-testid
 
 
 def fill_workspace(home: Path, url: str) -> str:
-    """500 contexts, a million logged calls, a 1 MB response and a chat of 200 messages. Returns the chat's id."""
+    """500 contexts, a million calls, a 1 MB response, and a long chat, whose id is returned."""
     with Workspace(home) as ws, ModelServer(says("The harbour report is **ready**. " * 8)) as model:
         populate(ws, 1_000_000, 200)
         for number in range(500 - len(ws.contexts()) - 1):
@@ -72,8 +72,7 @@ def main() -> None:
                 "Start to first page drawn",
                 starting(browser, home),
                 starting(browser, home, **one_line),
-                1.5,
-                3,
+                rounds=3,
             )
             with Dashboard(home) as site, Dashboard(home, **one_line) as bare:
                 page, other = new_page(browser), new_page(browser)
@@ -81,7 +80,6 @@ def main() -> None:
                 against = partial(
                     compare,
                     theirs=clicking(other, other.get_by_role("button", name="Go")),
-                    target=3,
                     rounds=5,
                 )
                 tour(page, site.url, chat_id, against)

@@ -36,7 +36,8 @@ ws = Workspace(sys.argv[1])
 
 def save():
     for number in itertools.count():
-        ws.update("Help search", notes=f"{number} " * 2000, headers={"X-API-Key": f"fake-key-{number % 3}"})
+        headers = {"X-API-Key": f"fake-key-{number % 3}"}
+        ws.update("Help search", notes=f"{number} " * 2000, headers=headers)
 
 ws.call("quick")
 threading.Thread(target=save).start()
@@ -47,7 +48,7 @@ while True:
 
 
 def crowd(folder: Path, url: str, calls: int, processes: int = 4) -> int:
-    """Processes of 8 threads share a workspace that none of them has made yet. Returns the rows logged."""
+    """Processes of 8 threads share a new workspace. Returns the rows logged."""
     file = folder / "crowd.toml"
     file.write_text(f'name = "a"\nurl = "{url}"')
     command = [sys.executable, "-c", CROWD, folder / "crowd", file, str(calls // processes)]
@@ -58,7 +59,7 @@ def crowd(folder: Path, url: str, calls: int, processes: int = 4) -> int:
 
 
 def kills(home: Path, url: str, times: int) -> int:
-    """`kill -9` during saves and calls, checking the workspace after each. Returns how many calls had returned."""
+    """`kill -9` during saves and calls, with a check after each. Returns the calls that ended."""
     rng, returned = random.Random(9), set()
     with Workspace(home) as ws:
         ws.add(name="quick", url=url, process="return data")
@@ -119,7 +120,7 @@ LIMITS = {
 
 
 def limit(folder: Path, name: str) -> float:
-    """`livectx call` under a 2 GB cap on data memory must refuse, and name the limit. Returns milliseconds."""
+    """`livectx call` with 2 GB of memory must refuse, and name the limit. Returns the ms."""
     reply, keys, words = LIMITS[name]
     with Server(reply()) as server:
         file = folder / "limit.toml"
@@ -149,15 +150,18 @@ def main() -> None:
         folder = Path(name)
         print("| Trial | Result |\n|---|---|")
         print(
-            f"| 4 processes of 8 threads make 10,000 calls | {crowd(folder, f'{url}/items/2000', 10_000):,} rows |"
+            f"| 4 processes of 8 threads make 10,000 calls "
+            f"| {crowd(folder, f'{url}/items/2000', 10_000):,} rows |"
         )
         returned = kills(folder / "kills", f"{url}/items/2000", 50)
         print(
-            f"| `kill -9` at 50 random moments | all {returned:,} returned calls logged; files whole; no worker left |"
+            f"| `kill -9` at 50 random moments "
+            f"| all {returned:,} returned calls logged; files whole; no worker left |"
         )
         for trial in LIMITS:
             print(
-                f"| {trial}, under `ulimit -d` of 2 GB | refused in {limit(folder, trial) / 1000:.1f} s |"
+                f"| {trial}, under `ulimit -d` of 2 GB "
+                f"| refused in {limit(folder, trial) / 1000:.1f} s |"
             )
 
 

@@ -51,7 +51,8 @@ def listing(ws: Workspace, operations: int) -> None:
     as_json, as_yaml = json.dumps(root, indent=1), yaml.dump(root, Dumper=yaml.CSafeDumper)
     parse = timed(lambda: yaml.load(as_yaml, yaml.CSafeLoader))
     for kind, text in (("YAML", as_yaml), ("JSON", as_json)):
-        work = f"List {operations:,} operations, {units.size(len(text))} of {kind} / PyYAML's C loader on the YAML"
+        work = f"List {operations:,} operations, {units.size(len(text))} of {kind}"
+        work += " / PyYAML's C loader on the YAML"
         compare(work, timed(partial(ws.exchange.read, text)), parse, rounds=3)
 
 

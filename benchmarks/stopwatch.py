@@ -1,7 +1,8 @@
 """Timing clicks in Chromium."""
 
-# From a click to the frame after the last visible change that it made to the page. What is inside a canvas is not
-# visible: a table puts a copy of itself there for screen readers, 200 ms after it is drawn.
+# From a click to the frame after the last visible change that it made to the page. What is inside a
+# canvas is not visible: a table puts a copy of itself there for screen readers, 200 ms after it is
+# drawn.
 _STOPWATCH = """() => {
   window.lap = new Promise((resolve) => document.addEventListener("click", () => {
     const started = performance.now();
@@ -13,7 +14,8 @@ _STOPWATCH = """() => {
       resolve((ended - started) / 1000);
     };
     const isVisible = ({type, target}) =>
-      type === "attributes" ? target === app : !(target.closest ? target : target.parentElement)?.closest("canvas");
+      type === "attributes" ? target === app
+        : !(target.closest ? target : target.parentElement)?.closest("canvas");
     const watcher = new MutationObserver((changes) => {
       if (changes.some(isVisible))
         requestAnimationFrame(() => (ended = performance.now()));

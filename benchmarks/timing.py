@@ -22,16 +22,12 @@ def timed(work: Callable[[], object], times: int = 1) -> Measure:
 
 
 def heading(against: str = "Against") -> None:
-    print(f"| Work | livectx | {against} | Ratio | Target |\n|---|--:|--:|--:|--:|")
+    print(f"| Work | livectx | {against} | Ratio |\n|---|--:|--:|--:|")
 
 
-def compare(
-    work: str, ours: Measure, theirs: Measure, target: float | None = None, rounds: int = 7
-) -> None:
-    """Prints a row. The two take turns, after a round to warm up, so that a busy moment slows both."""
+def compare(work: str, ours: Measure, theirs: Measure, rounds: int = 7) -> None:
+    """Prints a row. After a round to warm up, the two take turns, so a busy moment slows both."""
     pairs = [(ours(), theirs()) for _ in range(rounds + 1)][1:]
     mine, other = (statistics.median(side) for side in zip(*pairs, strict=True))
-    print(
-        f"| {work} | {mine * 1e3:,.2f} ms | {other * 1e3:,.2f} ms | {mine / other:.2f} | {target or ''} |",
-        flush=True,
-    )
+    times = f"{mine * 1e3:,.1f} ms | {other * 1e3:,.1f} ms"
+    print(f"| {work} | {times} | {mine / other:.2f} |", flush=True)

@@ -1,4 +1,4 @@
-"""Takes the README's screenshots, on the samples and the embedded model: `python -m docs.screenshots`."""
+"""The README's screenshots, on the samples and the embedded model: `python -m docs.screenshots`."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Build, test, demo and cost live contexts: HTTP endpoints whose responses go to a language model."""
+"""Build, test, demo and cost live contexts: HTTP endpoints that feed a language model."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -35,7 +35,7 @@ def _problem(check: Check, result: Result) -> str | None:
     if check.contains not in result.text:
         return f"The result does not contain {check.contains!r}."
     if check.max_tokens and result.tokens > check.max_tokens:
-        return f"The result has {result.tokens:,} tokens, over the check's limit of {check.max_tokens:,}."
+        return f"The result has {result.tokens:,} tokens. The check allows {check.max_tokens:,}."
     if check.max_tokens and result.truncated and not (result.response and result.response.more):
         return "The result outgrew the context's max_tokens and was cut."
     return None

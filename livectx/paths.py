@@ -7,14 +7,15 @@ _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = (_PACKAGE / "dashboard").is_dir()
 
 SHIPPED = _PACKAGE / "dashboard" if _INSTALLED else _PACKAGE.parent
-"""The folder of `app.py`, `pages/` and `data/`: inside the package in a wheel, else the checkout."""
+"""The folder of `app.py`, `pages/` and `data/`: in a wheel the package, else the checkout."""
 
 SERVE_PORT = 8700
 """Where `livectx serve` listens unless it is told otherwise."""
 
 
 def default_home() -> Path:
-    if home := os.environ.get("LIVECTX_HOME"):
+    home = os.environ.get("LIVECTX_HOME")
+    if home:
         return Path(home)
     if not _INSTALLED:
         return SHIPPED / "data" / "workspace"

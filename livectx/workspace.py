@@ -11,18 +11,17 @@ from msgspec.structs import replace
 
 from livectx import background, definition, network
 from livectx.call import QUERY_TOOL, CallOptions, Pipeline, Result
-from livectx.call.read import Data, read, suggest_format
+from livectx.call_log import CallLog, Named
 from livectx.checks import CheckResult, run_checks
 from livectx.connections import Connections
 from livectx.definition import Context
 from livectx.definition.keys import restore_key
-from livectx.definition.model import Format, Mode
+from livectx.definition.model import Mode
 from livectx.definition.tool import ToolSchema, tools
 from livectx.errors import UsageError
 from livectx.paths import default_home
 from livectx.store import Store
 from livectx.store.contexts import Broken, is_sample
-from livectx.store.log import log_id
 from livectx.store.records import Caller
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
     from livectx.models import Models
 
 Arguments = Mapping[str, Any] | None
-Named = str | Context
 
 
 class SecretUse(NamedTuple):
@@ -45,7 +43,7 @@ class SecretUse(NamedTuple):
 
 
 class Workspace:
-    """A folder of contexts, secrets and settings, with its call log. Safe to share between threads."""
+    """A folder of contexts, secrets and settings, with its call log. Threads may share one."""
 
     def __init__(
         self,
@@ -71,6 +69,7 @@ class Workspace:
         self.settings = store.settings
         self.keys = store.client_keys
         self.connections = Connections(store)
+        self.calls = CallLog(store)
         self.pipeline = pipeline
         self._opened = opened
 
@@ -130,24 +129,22 @@ class Workspace:
         return self.save(definition.from_table(fields))
 
     def update(self, context: Named, **fields: Any) -> Context:
-        """Change some keys of a saved context, and leave the others as they are on disk. None resets a key."""
-        current = self.store.contexts.get(
-            context if isinstance(context, str) else self._current_name(context)
-        )
-        table = {
-            key: value
-            for key, value in (definition.to_table(current) | fields).items()
-            if value is not None
-        }
+        """Change some keys of a saved context, and leave the rest as on disk. None resets a key."""
+        current = self.get(context) if isinstance(context, str) else self.by_id(context.id)
+        if not current:
+            raise UsageError("That context was deleted, or its file can no longer be read.")
+        table = definition.to_table(current) | fields
+        table = {key: value for key, value in table.items() if value is not None}
         return self.save(definition.from_table(table, of=current))
 
     def save(self, context: Context, *, overwrite: bool = False) -> Context:
-        """Raises ConflictError if the name is taken or, unless `overwrite`, if the file changed since it was read."""
+        """Raises ConflictError if the name is taken or, unless `overwrite`, the file changed."""
         return self.store.save_context(context, overwrite=overwrite)
 
     def not_a_secret(self, context: Context, name: str) -> Context:
         """Undo the move of a pasted value to the secret store."""
-        if (value := self.secrets.get(name)) is None:
+        value = self.secrets.get(name)
+        if value is None:
             raise UsageError(f"The secret {name} is no longer set.")
         saved = self.save(restore_key(context, name, value))
         if SecretUse(name, "workspace", []) in self.secret_uses():
@@ -187,11 +184,6 @@ class Workspace:
             for name in set(connection.secret_names) - set(connection.pasted):
                 users.setdefault(name, []).append(connection.name)
         return [SecretUse(name, sources.get(name), users[name]) for name in sorted(users)]
-
-    def _current_name(self, context: Context) -> str:
-        if not (current := self.by_id(context.id)):
-            raise UsageError(f"'{context.name}' was deleted, or its file can no longer be read.")
-        return current.name
 
     # Calls
 
@@ -278,23 +270,6 @@ class Workspace:
         """What `context`, perhaps edited, makes of a result's response. Nothing is sent."""
         return background.run(self.pipeline.reprocess(context, result, message))
 
-    def data(self, context: Context, result: Result) -> Data | None:
-        """The `data` that the function sees for this result. Raises CallError if it cannot be read."""
-        return read(result.response, context.read_as) if result.response else None
-
-    def suggested_format(self, context: Context, result: Result) -> Format | None:
-        """A `read_as` that suits the response better than the context's own."""
-        if (
-            not result.response
-            or result.response.status >= 300
-            or not result.response.text
-            or result.response.pages
-        ):
-            return None
-        suited = suggest_format(result.response)
-        keeps_its_own = context.read_as in (suited, "text") or (suited == "auto" and result.ok)
-        return None if keeps_its_own else suited
-
     def check(self, context: Named) -> list[CheckResult]:
         """Run the context's `[[checks]]`."""
         return background.run(run_checks(self.pipeline, self.get(context)))
@@ -303,60 +278,14 @@ class Workspace:
         """Run a suite, by name or from a file, and wait. It takes the options of `evals.plan`."""
         return self.evals.start(self.evals.plan(suite, **options)).follow()
 
-    # The log
-
     def log(self, context: Named | None = None, limit: int = 20) -> list[Result]:
-        """The latest calls, newest first, with their text where it is still stored. Deleted contexts count."""
-        if context is None:
-            found = self.store.log.select(limit=limit)
-        else:
-            found = self.store.log.select("context_id = ?", self.logged_id(context), limit=limit)
-        return [self.store.bodies.filled(result) for result in found]
-
-    def logged_id(self, context: Named) -> str:
-        """The id under which a context's calls are logged, though it may have been deleted since."""
-        try:
-            return self.get(context).id
-        except UsageError:
-            if isinstance(context, str) and (gone := self.store.log.last_id_named(context)):
-                return gone
-            raise
-
-    def logged(self, call_id: int) -> Result:
-        """One call from the log, with its request, response and text if they are still stored."""
-        return self.store.log.get(call_id)
-
-    def history(self, context: Named) -> list[Result]:
-        """The context's calls that can be reopened with `logged`, newest first."""
-        return self.store.log.history(log_id(self.get(context)))
-
-    def pin(self, context: Named, call_id: int) -> None:
-        """Keep this call's response for good, for Replay. Each set of values has one pin."""
-        self.store.bodies.pin(self.get(context).id, call_id)
-
-    def unpin(self, call_id: int) -> None:
-        self.store.bodies.unpin(call_id)
-
-    def pins(self, context: Named) -> list[int]:
-        """The numbers of the context's pinned calls."""
-        flat = self.resolved(context)
-        return self.store.bodies.pins(flat.id, flat.environment)
-
-    def requests_sent(self, context: Named) -> tuple[int, int]:
-        """Today and this month, in UTC: what the caps are held to."""
-        return self.store.caps.used(log_id(self.get(context)))
-
-    def stored_bytes(self) -> int:
-        """The size of the requests and responses that the log holds."""
-        return self.store.bodies.size()
-
-    def purge(self) -> None:
-        """Erase the cache and the log's requests and responses, but for pinned ones. The figures stay."""
-        self.store.log.purge()
+        """The latest calls, newest first, with any text that is still stored."""
+        return self.calls.latest(context, limit)
 
     def trust(self, ca_file: str) -> None:
         """Trust this CA file besides the system's certificates; empty for none."""
-        if ca_file := ca_file.strip().strip('"'):
+        ca_file = ca_file.strip().strip('"')
+        if ca_file:
             # Unlike Path.expanduser, this leaves the ~name of an unknown user as it is.
             ca_file = os.path.realpath(os.path.expanduser(ca_file))  # noqa: PTH111
             network.ssl_context(ca_file)

@@ -1,5 +1,6 @@
-"""Real APIs' responses and OpenAPI documents. They are other people's data, so they are not in the project.
+"""Real APIs' responses and OpenAPI documents.
 
+They are other people's data, so they are not in the project.
 LIVECTX_RECORDED names a folder that has them in `responses/` and `openapi/`.
 """
 

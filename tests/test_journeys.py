@@ -100,7 +100,8 @@ def test_a_public_data_service_with_xml_a_date_and_errors_inside_a_200(editor, p
                 "<r><code>30</code><message>SERVICE KEY IS NOT REGISTERED</message></r>",
                 type="text/xml",
             )
-        body = '<?xml version="1.0" encoding="EUC-KR"?><r><code>00</code><sky station="007">맑음</sky></r>'
+        body = '<?xml version="1.0" encoding="EUC-KR"?>'
+        body += '<r><code>00</code><sky station="007">맑음</sky></r>'
         return Reply(body.encode("euc-kr"), type="text/xml")
 
     api.answer(service)

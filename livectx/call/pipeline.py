@@ -1,7 +1,6 @@
 """The one path that every call takes, from every interface."""
 
 import asyncio
-import hashlib
 import os
 import re
 import time
@@ -10,7 +9,6 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from livectx import background, tracing
@@ -20,6 +18,7 @@ from livectx.call.decode import check_status
 from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import Fetcher
 from livectx.call.javascript import Engine
+from livectx.call.keys import cache_key, replay_key
 from livectx.call.mask import Mask
 from livectx.call.request import render
 from livectx.call.signin import Sessions, SignIn, shown_headers
@@ -287,7 +286,7 @@ class Pipeline:
         self, call: CallState, request: Request, counter: RequestCounter
     ) -> None:
         """Calls with one cache key share a fetch. Each then processes the response for itself."""
-        key, fetches = _cache_key(call, request), self._own.fetches
+        key, fetches = cache_key(call, request), self._own.fetches
         response = None if call.options.fresh else await self._cached(call, key)
         if response:
             call.update(outcome="cached")
@@ -326,7 +325,7 @@ class Pipeline:
                 return leader.response
 
     async def _replay(self, call: CallState) -> None:
-        key = _replay_key(call)
+        key = replay_key(call)
         response = self._store.bodies.recording(call.context.id, key, call.context.environment)
         if not response:
             raise RefusedError(
@@ -395,48 +394,4 @@ def _masked(request: Request, mask: Mask) -> Request:
 def _labelled(response: Response, call: CallState) -> Response:
     """The response, marked as the answer to this call's values."""
     variables = jsontext.dumps(call.result.variables)
-    return replace(response, variables=variables, replay_key=_replay_key(call))
-
-
-def _cache_key(call: CallState, request: Request) -> str:
-    context = call.context
-    parts = [context.id, request, call.secrets, context.auth, context.charset, context.redact]
-    parts.append(context.environment)
-    if context.pages or context.follow or context.redact:  # these steps are then part of the fetch
-        parts += [
-            context.pages,
-            context.follow,
-            context.read_as,
-            context.fail_if,
-            jsontext.dumps(call.values),
-        ]
-    return _digest(parts)
-
-
-def _replay_key(call: CallState) -> str:
-    """The same for the same templates and values, leaving out values computed from the time."""
-    context = call.context
-    dated = [
-        name
-        for name, variable in context.variables.items()
-        if re.search(r"\b(now|Date)\b", variable.compute)
-    ]
-    values = [
-        (name, jsontext.dumps(value)) for name, value in call.values.items() if name not in dated
-    ]
-    templates: list[object] = [
-        context.method,
-        context.url,
-        context.headers,
-        context.body,
-        context.pages,
-    ]
-    if context.follow:
-        templates.append(context.follow)
-    if context.environment:
-        templates.append(context.environment)
-    return _digest([*templates, sorted(values)])[:24]
-
-
-def _digest(parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+    return replace(response, variables=variables, replay_key=replay_key(call))

@@ -1,4 +1,4 @@
-"""The `livectx` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+"""The `livectx` command. Each imports what it needs when it runs, so that all start quickly."""
 
 import atexit
 import gc

@@ -115,7 +115,7 @@ def log(context: str | None, limit: int | None, as_json: bool, as_csv: bool) -> 
         raise UsageError("Choose --json or --csv, not both.")
     with livectx.Workspace() as ws:
         if as_csv:
-            context_id = ws.logged_id(context) if context else None
+            context_id = ws.calls.id_of(context) if context else None
             sys.stdout.buffer.writelines(ws.costs.log_csv(context_id, limit))
             return
         results = ws.log(context, 20 if limit is None else limit)

@@ -1,4 +1,4 @@
-"""What the commands print. Text from an API or a model never carries terminal escapes to a terminal."""
+"""What the commands print. Text from an API or a model carries no escapes to a terminal."""
 
 import re
 import sys

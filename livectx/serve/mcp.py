@@ -167,7 +167,7 @@ class _Handlers:
         tool: Tool,
         arguments: Mapping[str, Any],
     ) -> types.ElicitResult | types.InputRequiredResult | None:
-        """The person's answer, None if there is none, or a question for the client to bring back."""
+        """The person's answer, None if there is none, or a question for the client to put."""
         context = tool.context
         answer = (params.input_responses or {}).get(_QUESTION)
         # The state is sealed to this call's name and arguments, so an answer serves no other call.

@@ -163,7 +163,7 @@ def _begin(connection: sqlite3.Connection) -> bool:
 
 
 def _close_all() -> None:
-    """A connection that crosses a fork would leave the child without the locks that it counts on."""
+    """A connection that crosses a fork would leave the child without SQLite's locks."""
     for database in list(_databases):
         database.close()
 

@@ -25,13 +25,11 @@ def test_the_cache_holds_the_raw_response_for_every_process(ws, counter, cli):
     assert ws.call("a").cost == 1
     ws.update("a", process="return data.n + 10")
     hit = cli("call", "a", "--json").json
-    assert (hit["text"], hit["cached"], hit["requests"], hit["cost"], len(counter.seen)) == (
-        "11",
-        True,
-        0,
-        0,
-        1,
-    )
+    assert hit["text"] == "11"
+    assert hit["cached"]
+    assert hit["requests"] == 0
+    assert hit["cost"] == 0
+    assert len(counter.seen) == 1
     assert ws.call("a").age > 0
 
 
@@ -75,7 +73,8 @@ def test_identical_calls_at_one_moment_make_one_request(ws, api):
     api.answer(Reply([1], delay=0.3))
     ws.add(name="a", url=api.url, cache_seconds=600)
     results = ws.push(["a"] * 8)
-    assert ([result.text for result in results], len(api.seen)) == (["[1]"] * 8, 1)
+    assert [result.text for result in results] == ["[1]"] * 8
+    assert len(api.seen) == 1
 
 
 def test_a_stopped_call_is_logged_and_does_not_stop_one_that_waited_for_it(ws, api):
@@ -97,7 +96,8 @@ def test_a_cap_counts_retries_and_earlier_calls_and_survives_a_rename(ws, api, m
     api.answer(Reply(status=503, headers={"Retry-After": "0"}))
     assert ws.call("b").requests == 2
     assert "3 calls a day" in ws.test("b").error
-    assert (ws.log("b")[0].outcome, len(api.seen)) == ("refused", 3)
+    assert ws.log("b")[0].outcome == "refused"
+    assert len(api.seen) == 3
 
 
 def test_days_and_months_start_again(ws, api, monkeypatch):
@@ -112,7 +112,8 @@ def test_days_and_months_start_again(ws, api, monkeypatch):
 
 def test_a_cap_is_exact_with_eight_processes_racing(ws, api):
     ws.add(name="a", url=api.url, max_calls_per_day=21)
-    code = "from livectx import Workspace\nws = Workspace(); print(flush=True); input(); [ws.call('a') for _ in range(6)]"
+    code = "from livectx import Workspace; ws = Workspace(); print(flush=True); input()\n"
+    code += "for _ in range(6): ws.call('a')"
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
     racers = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(8)]
     for racer in racers:
@@ -120,19 +121,23 @@ def test_a_cap_is_exact_with_eight_processes_racing(ws, api):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda racer: racer.communicate(b"\n"), racers))
     outcomes = [result.outcome for result in ws.log(limit=100)]
-    assert (len(api.seen), outcomes.count("ok"), outcomes.count("refused")) == (21, 21, 27)
+    assert len(api.seen) == 21
+    assert outcomes.count("ok") == 21
+    assert outcomes.count("refused") == 27
 
 
 def test_bodies_are_bounded_but_figures_and_pins_stay(ws, counter):
     ws.settings.update(bodies_per_context=3)
     ws.add(name="a", url=counter.url)
     pinned = ws.call("a").id
-    ws.pin("a", pinned)
+    ws.calls.pin("a", pinned)
     ids = [ws.call("a").id for _ in range(6)]
-    assert [result.id for result in ws.history("a")] == [*ids[:-4:-1], pinned]
-    assert (ws.logged(ids[0]).as_json()["text"], ws.logged(ids[0]).bytes) == (None, 7)
-    ws.purge()
-    assert ([result.id for result in ws.history("a")], len(ws.log())) == ([pinned], 7)
+    assert [result.id for result in ws.calls.history("a")] == [*ids[:-4:-1], pinned]
+    assert ws.calls.get(ids[0]).as_json()["text"] is None
+    assert ws.calls.get(ids[0]).bytes == 7
+    ws.calls.purge()
+    assert [result.id for result in ws.calls.history("a")] == [pinned]
+    assert len(ws.log()) == 7
 
 
 def test_the_total_size_is_bounded(ws, api):
@@ -141,7 +146,8 @@ def test_the_total_size_is_bounded(ws, api):
     ws.add(name="a", url=api.url, max_tokens=0)
     for _ in range(6):
         ws.call("a")
-    assert (len(ws.history("a")), ws.stored_bytes() <= 1_000_000) == (3, True)
+    assert len(ws.calls.history("a")) == 3
+    assert ws.calls.stored_bytes() <= 1000000
 
 
 @pytest.mark.parametrize("how", ["off", "purged"])
@@ -152,7 +158,7 @@ def test_bodies_that_are_off_or_purged_are_not_in_the_file(home, api, how):
         ws.add(name="a", url=api.url)
         ws.call("a")
         if how == "purged":
-            ws.purge()
+            ws.calls.purge()
         stored = b"".join(path.read_bytes() for path in home.glob("livectx.db*"))
     assert b"private words" not in stored
 
@@ -175,11 +181,13 @@ def test_replay_serves_the_same_values_else_the_pin_else_says_so(ws, api):
 
     assert "no recording" in replay(ws, city="서울").error
     with pytest.raises(UsageError):
-        ws.pin("a", failures[-1].id)
+        ws.calls.pin("a", failures[-1].id)
     exact = replay(ws, city="Seoul")
-    assert (exact.text, exact.replayed, exact.requests) == (seoul.text, True, 0)
+    assert exact.text == seoul.text
+    assert exact.replayed
+    assert exact.requests == 0
     assert "not live" in exact.for_model
-    ws.pin("a", seoul.id)
+    ws.calls.pin("a", seoul.id)
     other = replay(ws, city="서울")
     assert other.text == seoul.text
     assert all('made for {"city":"Seoul"' in told for told in (other.for_model, other.notice))
@@ -190,8 +198,10 @@ def test_an_attempt_that_makes_no_connection_costs_nothing_and_spares_the_cap(ws
     dead.stop()
     context = ws.add(name="a", url=dead.url, price_per_call=1, max_calls_per_day=1)
     result = ws.call(context)
-    assert ("refused the connection" in result.error, result.requests, result.cost) == (True, 0, 0)
-    assert ws.requests_sent(context) == (0, 0)
+    assert "refused the connection" in result.error
+    assert result.requests == 0
+    assert result.cost == 0
+    assert ws.calls.requests_sent(context) == (0, 0)
     ws.update("a", url=live.url)
     assert [ws.call("a").outcome for _ in range(2)] == ["ok", "refused"]
 
@@ -205,6 +215,7 @@ def test_an_attempt_that_makes_no_connection_costs_nothing_and_spares_the_cap(ws
 def test_the_log_gives_back_the_very_text_and_response(ws, api, keys, body):
     api.answer(Reply(body))
     result = ws.call(ws.add(name="a", url=api.url, **keys))
-    logged = ws.logged(result.id)
-    assert (logged.text, logged.response.text) == (result.text, body)
-    assert keys or ws.stored_bytes() < len(body) + 1000
+    logged = ws.calls.get(result.id)
+    assert logged.text == result.text
+    assert logged.response.text == body
+    assert keys or ws.calls.stored_bytes() < len(body) + 1000

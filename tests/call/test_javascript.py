@@ -35,7 +35,8 @@ from tests.servers import Reply
 def test_results(call, api, code, text):
     api.answer(Reply('{"n": 4, "id": -9007199254740993}', headers={"X-Total": "7"}))
     result = call(process=code)
-    assert (result.error, result.text) == (None, text)
+    assert result.error is None
+    assert result.text == text
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,8 @@ def test_console_is_captured_and_bounded_on_failure_too(call):
 
 
 def test_nothing_is_kept_between_calls(call):
-    code = "Object.prototype.seen = (({}).seen ?? 0) + 1; globalThis.n = (globalThis.n ?? 0) + 1; return [n, {}.seen]"
+    code = "Object.prototype.seen = (({}).seen ?? 0) + 1;"
+    code += "globalThis.n = (globalThis.n ?? 0) + 1; return [n, {}.seen]"
     assert [call(process=code).text for _ in range(2)] == ["[1,1]"] * 2
 
 
@@ -93,7 +95,10 @@ def test_reprocessing_sends_and_logs_nothing(ws, api):
     keys = {"name": "a", "url": api.url}
     failed = ws.test(from_table(keys | {"process": "return data.x.y"}))
     mended = ws.reprocess(from_table(keys | {"process": "return data.n"}), failed)
-    assert (failed.ok, mended.text, len(api.seen), len(ws.log())) == (False, "4", 1, 1)
+    assert not failed.ok
+    assert mended.text == "4"
+    assert len(api.seen) == 1
+    assert len(ws.log()) == 1
 
 
 @pytest.mark.parametrize(

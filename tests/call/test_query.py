@@ -95,11 +95,11 @@ def test_it_is_logged_at_no_cost_and_works_with_nothing_stored(ws, orders):
     assert logged.context == "Orders"
     assert logged.cost == 0
     with pytest.raises(UsageError, match="no longer stored"):
-        ws.query(ws.logged(result.id), "return 1")
+        ws.query(ws.calls.get(result.id), "return 1")
 
 
 def test_a_logged_result_can_be_queried(ws, orders):
-    assert ws.query(ws.logged(ws.call(orders).id), f"return {LATE}").text == "100"
+    assert ws.query(ws.calls.get(ws.call(orders).id), f"return {LATE}").text == "100"
 
 
 def test_a_scope_reaches_only_its_own_results(ws, orders):

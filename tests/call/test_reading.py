@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from livectx.call import read_csv
 from livectx.definition import from_table
+from livectx.drafts.reading import suggested_format
 from livectx.errors import CallError
 from tests.conftest import needs_recordings
 from tests.recorded import RESPONSES
@@ -348,7 +349,7 @@ def test_html_becomes_markdown(call, api):
 def test_a_format_is_suggested(ws, api, kind, body, suited):
     api.answer(Reply(body, type=kind))
     draft = from_table({"name": "a", "url": api.url})
-    assert ws.suggested_format(draft, ws.test(draft)) == suited
+    assert suggested_format(draft, ws.test(draft)) == suited
 
 
 @needs_recordings

@@ -114,5 +114,5 @@ def test_a_response_from_before_redact_is_redacted_when_it_is_used_again(ws, api
     earlier = ws.call(ws.add(name="a", url=api.url, cache_seconds=60))
     context = ws.update("a", redact=["email"])
     assert ws.reprocess(context, earlier).text == '["[email-1]"]'
-    assert ws.query(ws.logged(earlier.id), "return data[0]").text == "[email-1]"
+    assert ws.query(ws.calls.get(earlier.id), "return data[0]").text == "[email-1]"
     assert ws.call("a").text == '["[email-1]"]'

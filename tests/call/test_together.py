@@ -152,4 +152,4 @@ def test_a_lone_surrogate_in_the_key_of_a_cut_list_gives_a_result_and_a_row(ws, 
     api.answer('{"\\ud83d": [' + ",".join(['{"a": "some words"}'] * 500) + "]}")
     result = call(max_tokens=200)
     assert result.truncated
-    assert ws.logged(result.id).text == result.text
+    assert ws.calls.get(result.id).text == result.text

@@ -206,7 +206,7 @@ def test_replay_serves_the_same_arguments_then_the_pin_and_else_says_so(ws, mode
     reply, card = ask("biros")
     assert "no recording" in card.note
     assert "no recording" in reply.answer
-    ws.pin("Stock", live.calls[0].result.id)
+    ws.calls.pin("Stock", live.calls[0].result.id)
     reply, card = ask("biros")
     assert 'made for {"item":"pens"}' in card.note
     assert 'made for {"item":"pens"}' in reply.answer

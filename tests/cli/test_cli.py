@@ -44,14 +44,13 @@ def test_the_samples_work_from_any_folder_and_are_logged(cli, tmp_path):
     )
     assert json.loads(done.stdout)["city"] == "Seoul"
     failed = cli("call", "City weather", "--args", '{"city": "Atlantis"}', "--json")
-    assert (failed.returncode, failed.json["status"]) == (1, 404)
+    assert failed.returncode == 1
+    assert failed.json["status"] == 404
     newest, older = cli("log", "--context", "City weather", "--json").json
     assert newest == failed.json
-    assert (older["text"], older["caller"], older["variables"]) == (
-        done.stdout.strip(),
-        "cli",
-        {"city": "서울"},
-    )
+    assert older["text"] == done.stdout.strip()
+    assert older["caller"] == "cli"
+    assert older["variables"] == {"city": "서울"}
     assert "서울" in cli("log").stdout
 
 
@@ -67,7 +66,8 @@ def test_the_samples_work_from_any_folder_and_are_logged(cli, tmp_path):
 )
 def test_wrong_usage_exits_with_2_and_is_json_too(cli, args, words):
     done = cli(*args, "--json")
-    assert (done.returncode, done.json["ok"]) == (2, False)
+    assert done.returncode == 2
+    assert not done.json["ok"]
     assert words in done.json["error"]
     assert set(CALL_FIELDS) <= set(done.json)
 
@@ -88,11 +88,12 @@ def test_checks_notice_a_change_of_shape_or_size(cli, ws, api):
     assert cli("check").stdout.endswith("5 of 5 checks passed.\n")
     for reply, words in (
         ({"cost": 1}, "does not contain"),
-        ({"price": list(range(30))}, "over the check's limit"),
+        ({"price": list(range(30))}, "The check allows"),
     ):
         api.answer(reply)
         done = cli("check", "a", "--json")
-        assert (done.returncode, words in done.json[0]["error"]) == (1, True)
+        assert done.returncode == 1
+        assert words in done.json[0]["error"]
     (ws.path / "contexts" / "a.toml").write_text("name =")
     assert "FAIL  a.toml" in cli("check").stdout
 
@@ -122,4 +123,5 @@ def test_no_escape_reaches_a_terminal(ws, api, args):
 
 def test_an_open_address_needs_a_password(cli):
     done = cli("--host", "0.0.0.0")
-    assert (done.returncode, "LIVECTX_PASSWORD" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "LIVECTX_PASSWORD" in done.stderr

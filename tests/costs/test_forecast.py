@@ -80,7 +80,7 @@ def test_only_values_that_recur_in_use_hit_a_cache(ws, api):
         ws.call("Search", {"q": number})
         ws.call("Search")
     assert only_row(ws).pull.cache_hit_rate == 0
-    ws.purge()
+    ws.calls.purge()
     assert only_row(ws).pull.cache_hit_rate == 0
 
 

@@ -273,7 +273,7 @@ def test_a_saved_draft_takes_its_calls_along_and_purge_keeps_the_figures(ws, api
     ws.save(draft)
     assert ws.costs.report().by_context()["context"].tolist() == ["New"]
     before = ws.costs.report().totals
-    ws.purge()
+    ws.calls.purge()
     assert ws.costs.report().totals == before
 
 

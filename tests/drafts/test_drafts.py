@@ -67,7 +67,7 @@ def test_a_new_draft_keeps_its_own_calls_when_it_is_saved(ws, api, run_test):
     one.set("name", "One")
     one.save()
     assert [logged.id for logged in ws.log("One")] == [call.id]
-    assert ws.requests_sent("One") == (1, 1)
+    assert ws.calls.requests_sent("One") == (1, 1)
     assert ws.drafts.open(ws.get("One").id) is one
     assert not one.out_of_date
 
@@ -152,7 +152,7 @@ def test_a_logged_response_is_out_of_date_if_the_saved_request_has_changed(ws, a
     assert not draft.out_of_date
     ws.update("Shop", url=f"{api.url}/other")
     draft.refresh()
-    draft.hold(ws.logged(call.id))
+    draft.hold(ws.calls.get(call.id))
     assert draft.out_of_date
 
 

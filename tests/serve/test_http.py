@@ -4,10 +4,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from livectx.drafts.text import parse_headers
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from livectx.definition import from_table
+from livectx.drafts.text import parse_headers
 from tests.model_server import says
 from tests.servers import Reply
 

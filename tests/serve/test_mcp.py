@@ -160,11 +160,9 @@ def test_limits_cache_cap_failures_and_the_log(ws, api):
         "failed",
         "refused",
     ]
-    assert ({result.caller for result in log}, log[0].truncated, len(api.seen)) == (
-        {"mcp"},
-        True,
-        2,
-    )
+    assert {result.caller for result in log} == {"mcp"}
+    assert log[0].truncated
+    assert len(api.seen) == 2
 
 
 @ERAS
@@ -216,14 +214,17 @@ def test_a_confirm_context_is_refused_where_the_client_cannot_ask(ws, api, mode)
         assert "cannot be used now" in (await client.list_tools()).tools[0].description
 
     talk(ws, conversation, "Order", mode=mode)
-    assert (api.seen, ws.log()[0].outcome) == ([], "refused")
+    assert api.seen == []
+    assert ws.log()[0].outcome == "refused"
 
 
 def test_naming_a_local_only_or_unknown_context_stops_the_server(cli, ws):
     ws.update("City weather", local_only=True)
     for name, said in [("City weather", "local-only"), ("Nothing", "No context")]:
         done = cli("mcp", name)
-        assert (done.returncode, done.stdout, said in done.stderr) == (2, "", True)
+        assert done.returncode == 2
+        assert done.stdout == ""
+        assert said in done.stderr
     assert cli("mcp").returncode == 0
 
 

@@ -45,7 +45,8 @@ def test_a_failed_write_leaves_the_file_as_it_was(ws, monkeypatch):
     ):
         with pytest.raises(StorageError, match="disk is full"):
             write()
-    assert (ws.get("City weather").notes != "new", ws.secrets.get("KEY")) == (True, "fake-key-1")
+    assert ws.get("City weather").notes != "new"
+    assert ws.secrets.get("KEY") == "fake-key-1"
     assert not list(ws.path.rglob("*.tmp"))
 
 
@@ -63,7 +64,8 @@ def test_a_log_that_cannot_grow_says_so_and_stays_whole(home, api, cli):
         "--json",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
     )
-    assert (done.returncode, "disk is full" in done.json["error"]) == (1, True)
+    assert done.returncode == 1
+    assert "disk is full" in done.json["error"]
     with Workspace() as ws, ws.store.db.read() as connection:
         assert connection.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
         assert len(ws.log()) == 1
@@ -82,7 +84,8 @@ def test_a_read_only_workspace_can_be_listed_and_sends_nothing(home, api):
 
     assert "City weather" in run("list").stdout
     for done in (run("call", "a"), run("secret", "set", "KEY")):
-        assert (done.returncode, "read-only" in done.stderr) == (1, True), done.stderr
+        assert done.returncode == 1
+        assert "read-only" in done.stderr
     assert not api.seen
     subprocess.run(["chmod", "-R", "u+w", home], check=True)
 
@@ -106,4 +109,5 @@ def test_the_version_is_the_number_of_migrations(ws):
 
     ws.log()
     db = sqlite_utils.Database(ws.path / "livectx.db")
-    assert (len(migrations.applied(db)), migrations.pending(db)) == (database.VERSION, [])
+    assert len(migrations.applied(db)) == database.VERSION
+    assert migrations.pending(db) == []

@@ -25,10 +25,10 @@ def test_values_errors_and_the_cache_leave_nothing_in_the_file(ws, home, api, ho
     assert [result.outcome for result in results] == ["ok", "cached", "failed"]
     assert "marker of an error" in results[-1].error
     if how == "purged":
-        ws.purge()
+        ws.calls.purge()
     assert b"marker" not in on_disk(home)
     assert [result.ok for result in ws.log()] == [False, True, True]
-    assert ws.stored_bytes() == 0
+    assert ws.calls.stored_bytes() == 0
 
 
 def test_values_count_toward_the_size_limit_and_the_oldest_go_first(ws, api):
@@ -38,7 +38,7 @@ def test_values_count_toward_the_size_limit_and_the_oldest_go_first(ws, api):
         ws.call("a", {"text": "x" * 100_000})
     kept = [bool(result.variables) for result in ws.log(limit=30)]
     assert kept == [True] * 4 + [False] * 26
-    assert 400_000 < ws.stored_bytes() <= 1_000_000
+    assert 400_000 < ws.calls.stored_bytes() <= 1_000_000
 
 
 def test_an_expired_cache_entry_is_removed_by_any_call(ws, api, monkeypatch):
@@ -72,7 +72,7 @@ def test_a_drafts_calls_are_its_own_and_stay_with_it(ws, api):
     draft = from_table({"name": "New", "url": api.url, "max_calls_per_day": 3})
     assert [ws.test(draft).outcome for _ in range(2)] == ["ok", "ok"]
     ws.save(draft)
-    assert len(ws.history("New")) == 2
+    assert len(ws.calls.history("New")) == 2
     assert [ws.call("New").outcome for _ in range(2)] == ["ok", "refused"]
 
 
@@ -81,11 +81,11 @@ def test_each_set_of_values_has_a_pin_and_replay_evicts_nothing(ws, api):
     ws.settings.update(bodies_per_context=2)
     context = ws.add(name="a", url=api.url + "/?city={city}")
     calls = [ws.call("a", {"city": city}) for city in ("Seoul", "Seoul")]
-    ws.pin("a", calls[0].id)
-    ws.pin("a", calls[1].id)
+    ws.calls.pin("a", calls[0].id)
+    ws.calls.pin("a", calls[1].id)
     paris = ws.call("a", {"city": "Paris"})
-    ws.pin("a", paris.id)
-    assert ws.pins("a") == [calls[1].id, paris.id]
+    ws.calls.pin("a", paris.id)
+    assert ws.calls.pins("a") == [calls[1].id, paris.id]
     ws.call("a", {"city": "Busan"})
     for city in ("Seoul", "Paris", "Seoul", "Paris", "Busan"):
         replay = ws.pipeline.call(context, {"city": city}, CallOptions("chat", replay=True))

@@ -110,7 +110,7 @@ def test_starters_pins_checks_and_keeping_conversations(ws, model, dashboard, pa
     click(page, "What is the weather in Seoul?")
     expect(finished(page, 1)).to_contain_text('city: "Seoul"')
     click(page, "Pin for Replay")
-    assert ws.pins("City weather") == [ws.log()[0].id]
+    assert ws.calls.pins("City weather") == [ws.log()[0].id]
     click(page, "Check all")
     expect(page.get_by_role("dialog")).to_contain_text("refused the API key")
     page.keyboard.press("Escape")

@@ -51,7 +51,7 @@ def test_a_curl_command_becomes_a_draft_and_goes_into_use(importing, page, ws, a
 
     click(page, "Use it")
     dialog = page.get_by_role("dialog")
-    expect(dialog.get_by_text("mcpServers")).to_be_visible()
+    expect(dialog.get_by_text("mcpServers").first).to_be_visible()
     click(page, "curl", "tab")
     expect(dialog.get_by_role("tabpanel").locator("visible=true")).to_contain_text(
         "'X-Api-Key: '\"${API_KEY}\""

@@ -126,7 +126,7 @@ def test_a_question_decides_what_is_kept(tested, ws, api):
     playground = tested(max_tokens=400)
     assert not playground.shows('"name":"row 17"')
     playground.set("text_input", "Question", "What does id 17 say?")
-    expected = ws.reprocess(ws.get("Rows"), ws.logged(1), "What does id 17 say?")
+    expected = ws.reprocess(ws.get("Rows"), ws.calls.get(1), "What does id 17 say?")
     assert playground.shows('"name":"row 17"')
     assert playground.shows(expected.for_model)
     assert playground.shows(expected.kept[0].reason)
@@ -217,13 +217,13 @@ def test_the_prompt_and_the_schema_are_counted_as_in_the_chat(tested, ws):
 
 def test_history_links_and_pins(tested, ws, api):
     playground = tested({"day": "first"})
-    first = ws.history("Rows")[0].id
+    first = ws.calls.history("Rows")[0].id
     api.answer({"day": "second"})
     playground.click("Test Connection")
     playground.set("selectbox", "Response", first)
     playground.click("Pin for Replay")
     assert playground.shows("first")
-    assert ws.pins("Rows") == [first]
+    assert ws.calls.pins("Rows") == [first]
     assert Playground(call=str(first)).shows("first")
     assert Playground(context="rows").shows("second")
     assert Playground(call="x").shows("not in the log")

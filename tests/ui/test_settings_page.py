@@ -68,5 +68,5 @@ def test_every_change_of_stored_responses_is_saved(page, ws):
         assert ws.settings.get().store_bodies == stores
     click(page, "Purge")
     click(page, "Purge them")
-    assert ws.stored_bytes() == 0
+    assert ws.calls.stored_bytes() == 0
     assert len(ws.log()) == 1

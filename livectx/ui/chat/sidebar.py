@@ -93,7 +93,7 @@ def _toggle(view: View, context: Context, cost: str) -> None:
         marks.append(":gray-badge[Local only]")
     if context.confirm:
         marks.append(":orange-badge[Asks first]")
-    if is_on and view.ws.pins(context):
+    if is_on and view.ws.calls.pins(context):
         marks.append(":orange-badge[Pinned]")
     options = view.bind(f"on_{context.id}", is_on, lambda setup, on: setup.switch(context.id, on))
     with st.container(gap=None):

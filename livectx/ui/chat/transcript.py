@@ -112,7 +112,7 @@ def _is_recorded_failure(view: View, call: Call) -> bool:
     if call.code or not call.result or call.result.outcome != "failed":
         return False
     context = view.ws.by_id(call.context_id)
-    return bool(context and any(earlier.ok for earlier in view.ws.history(context)))
+    return bool(context and any(earlier.ok for earlier in view.ws.calls.history(context)))
 
 
 def _pin(view: View, calls: list[Call]) -> None:
@@ -122,7 +122,7 @@ def _pin(view: View, calls: list[Call]) -> None:
             continue
         subject = f"{context.name} for {call.arguments}" if call.variables else context.name
         try:
-            view.ws.pin(context, call.result.id)
+            view.ws.calls.pin(context, call.result.id)
         except LivectxError as error:
             st.toast(plain(f"{subject}: {error}"), icon=":material/error:")
         else:

@@ -129,7 +129,7 @@ def _spending(fields: Fields) -> None:
         fields.number("max_calls_per_day", placeholder="No cap", help="Days are UTC.")
         fields.number("max_calls_per_month", placeholder="No cap", help="Months are UTC.")
     if fields.draft.saved:
-        today, month = workspace().requests_sent(fields.draft.saved)
+        today, month = workspace().calls.requests_sent(fields.draft.saved)
         st.caption(f"Requests so far: {today:,} today, {month:,} this month.")
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from livectx.call import Result
 from livectx.definition import Context, inputs, secret_names
 from livectx.drafts.paging import find_list
+from livectx.drafts.reading import suggested_format
 from livectx.ui.contexts import state
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.result import show_processed, show_raw, show_request, show_status
@@ -81,7 +82,7 @@ def _result(ws: Workspace, fields: Fields, context: Context | None, values: dict
 
 
 def _suggest_format(ws: Workspace, fields: Fields, context: Context, result: Result) -> None:
-    suited = ws.suggested_format(context, result)
+    suited = suggested_format(context, result)
     if suited:
         kind = "JSON or text" if suited == "auto" else suited.upper()
         st.info(f"This response looks like {kind}.")

@@ -99,7 +99,7 @@ def _moment(result: Result, zone: tzinfo | None) -> str:
 @st.dialog("Call", width="large")
 def _show_call(ws: Workspace, call_id: int, zone: tzinfo | None) -> None:
     with show_errors():
-        result = ws.logged(call_id)
+        result = ws.calls.get(call_id)
         facts = [f"No. {call_id:,}", _moment(result, zone), MODES[result.mode]]
         facts += filter(None, [CALLERS[result.caller], result.environment, result.client])
         st.markdown(f"**{plain(result.context.strip())}** &nbsp; :gray[{plain(' · '.join(facts))}]")

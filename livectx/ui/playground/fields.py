@@ -17,6 +17,7 @@ from livectx.drafts.picks import (
     set_picking,
     unpack_picker_code,
 )
+from livectx.drafts.reading import data_of, suggested_format
 from livectx.drafts.responses import has_body
 from livectx.errors import CallError
 from livectx.shrink.fields import FieldWeight
@@ -42,7 +43,7 @@ def weights_in_hand(ws: Workspace, draft: Draft, context: Context | None) -> lis
     if source != known_source:
         weights = []
         with suppress(CallError):  # the result says why
-            data = ws.data(context, call)
+            data = data_of(context, call)
             weights = fields_of(data, xml=context.read_as == "xml") if data else []
         st.session_state[_WEIGHTS] = (source, weights)
     return list(weights)
@@ -205,7 +206,7 @@ def _key_showing(name: str, wanted: list[Any], shown: Callable[[Any], list[Any]]
 def suggest_reading(ws: Workspace, fields: Fields, context: Context) -> None:
     """Offer the `read_as` that suits the response in hand."""
     result = fields.draft.fetched
-    suited = ws.suggested_format(context, result) if result else None
+    suited = suggested_format(context, result) if result else None
     if not suited:
         return
     name = "JSON or text" if suited == "auto" else suited.upper()

@@ -75,7 +75,7 @@ def _follow_link(ws: Workspace, context_id: str, number: str) -> None:
 def _logged(ws: Workspace, number: str) -> Result | None:
     if number.isdecimal() and len(number) <= _LONGEST_CALL_NUMBER:
         with suppress(NotFoundError):
-            return ws.logged(int(number))
+            return ws.calls.get(int(number))
     _broken_link("The link names a call that is not in the log.")
     return None
 
@@ -109,12 +109,12 @@ def history(ws: Workspace, draft: Draft) -> None:
     held, context = draft.fetched, draft.saved
     if not (held and context):
         return
-    calls = {call.id: call for call in ws.history(context)}
+    calls = {call.id: call for call in ws.calls.history(context)}
     calls.setdefault(held.id, held)
-    pins = ws.pins(context)
+    pins = ws.calls.pins(context)
 
     def reopen(call_id: int) -> None:
-        state.attempt(lambda: _reopen(draft, ws.logged(call_id)))
+        state.attempt(lambda: _reopen(draft, ws.calls.get(call_id)))
         _show(draft.id)
 
     st.selectbox(
@@ -131,7 +131,7 @@ def history(ws: Workspace, draft: Draft) -> None:
         disabled=not (held.ok and held.response),
         help="Keeps this response for good, for Replay in Chat. Each set of values has one pin.",
         on_click=state.attempt,
-        args=(lambda: ws.unpin(held.id) if is_pinned else ws.pin(context, held.id),),
+        args=(lambda: ws.calls.unpin(held.id) if is_pinned else ws.calls.pin(context, held.id),),
     )
 
 

@@ -82,7 +82,7 @@ def storage_settings(ws: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Purge", icon=":material/delete_sweep:"):
             _confirm_purge(ws)
-        st.markdown(f"{units.size(ws.stored_bytes())} stored")
+        st.markdown(f"{units.size(ws.calls.stored_bytes())} stored")
     st.caption(f"The workspace is in {plain(str(ws.path))}.")
 
 
@@ -94,5 +94,5 @@ def _confirm_purge(ws: Workspace) -> None:
     )
     if st.button("Purge them", type="primary"):
         with show_errors():
-            ws.purge()
+            ws.calls.purge()
             st.rerun()

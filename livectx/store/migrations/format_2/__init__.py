@@ -2,14 +2,12 @@
 
 import sqlite_utils
 
-from livectx.store.migrations.format_2 import calls, chats, costs, drafts, evals, keys, secrets
+from livectx.store.migrations.format_2 import calls, chats, costs, evals, keys
 
 
 def upgrade(db: sqlite_utils.Database) -> None:
     calls.upgrade(db)
     chats.upgrade(db)
     costs.upgrade(db)
-    drafts.upgrade(db)
-    secrets.upgrade(db)
     keys.upgrade(db)
     evals.upgrade(db)

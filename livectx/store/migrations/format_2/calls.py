@@ -15,7 +15,7 @@ _STATEMENTS = (
     "ALTER TABLE contexts DROP COLUMN day",
     "ALTER TABLE contexts DROP COLUMN day_requests",
     "ALTER TABLE contexts DROP COLUMN month_requests",
-    # The bytes of `calls.variables` and of failures' `error`, and the call up to which they are gone.
+    # The bytes of `calls.variables` and of failures' `error`, and the last call without them.
     "ALTER TABLE bodies_total ADD COLUMN values_size INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE bodies_total ADD COLUMN values_erased_to INTEGER NOT NULL DEFAULT 0",
     """UPDATE bodies_total SET values_size = (
