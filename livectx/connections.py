@@ -1,16 +1,16 @@
 """`Workspace.connections`: changing connections without breaking their contexts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from livectx.definition import Connection, Context, connection_from, to_table
+from livectx.definition import Connection, Context, connection_from
 from livectx.definition.address import URL
-from livectx.definition.auth import sign_in_url
-from livectx.definition.template import Slot, blanked, parse
+from livectx.definition.sharing import has_variable, joined, shared_keys
+from livectx.definition.template import blanked
 from livectx.errors import ConflictError, UsageError
 from livectx.store import Store
 from livectx.store.contexts import is_sample
@@ -117,21 +117,17 @@ class Connections:
                 raise ConflictError(f"'{context.name}' was changed elsewhere. Nothing was moved.")
         origin = _origin(contexts[0].url)
         name = name or self._files.free_name(Gathering(origin, []).host)
-        table = _shared_keys(contexts, origin)
-        connection = self._files.save(connection_from({"name": name, **table}))
+        table = shared_keys(contexts, origin)
+        connection = self._files.save(connection_from({"name": name, "url": origin, **table}))
         for context in contexts:
-            self._store.save_context(_joined(context, connection))
+            self._store.save_context(joined(context, connection))
         return connection
 
 
 def _can_be_gathered(context: Context) -> bool:
     if context.connection or context.pasted or is_sample(context):
         return False
-    return not _has_variable(_origin(context.url))
-
-
-def _has_variable(template: str) -> bool:
-    return any(isinstance(hole, Slot) for hole in parse(template).holes)
+    return not has_variable(_origin(context.url))
 
 
 def _origin(url: str) -> str:
@@ -143,34 +139,3 @@ def _origin(url: str) -> str:
 def _server_and_sign_in(context: Context) -> bytes:
     keys = {name.lower(): text for name, text in context.headers.items() if "${" in text}
     return msgspec.json.encode([_origin(context.url), context.auth, keys], order="sorted")
-
-
-def _shared_keys(contexts: Sequence[Context], origin: str) -> Mapping[str, Any]:
-    first = contexts[0]
-    headers = {
-        name: text
-        for name, text in first.headers.items()
-        if not _has_variable(text) and all(other.header(name) == text for other in contexts)
-    }
-    auth = to_table(first).get("auth")
-    if first.auth and sign_in_url(first.auth).startswith(f"{origin}/"):
-        key = "token_url" if first.auth.token_url else "url"  # it follows the environment too
-        auth = {**(auth or {}), key: sign_in_url(first.auth).removeprefix(origin)}
-    not_secrets = sorted({field for context in contexts for field in context.not_secrets})
-    table = {"url": origin, "not_secrets": not_secrets, "headers": headers, "auth": auth}
-    return {key: value for key, value in table.items() if value}
-
-
-def _joined(context: Context, connection: Connection) -> Context:
-    shared = {name.lower() for name in connection.table.get("headers", {})}
-    follow = context.follow
-    if follow and follow.url.startswith(f"{connection.url}/"):
-        follow = replace(follow, url=follow.url.removeprefix(connection.url))
-    return replace(
-        context,
-        connection=connection.name,
-        url=context.url.removeprefix(connection.url) or "/",
-        headers={name: v for name, v in context.headers.items() if name.lower() not in shared},
-        auth=None,
-        follow=follow,
-    )

@@ -1,4 +1,4 @@
-"""`livectx import`, `export` and `mcp`."""
+"""`livectx import` and `export`."""
 
 import sys
 from pathlib import Path
@@ -9,9 +9,10 @@ import click
 import livectx
 from livectx.cli.options import json_option
 from livectx.cli.output import harmless, print_json, print_table, say, warn
-from livectx.errors import UsageError
+from livectx.errors import ConflictError, UsageError
 
 if TYPE_CHECKING:
+    from livectx.definition import Connection
     from livectx.exchange.offer import Item, Offer
 
 _FORMS = ("file", "curl", "python", "openai", "anthropic", "mcp", "msty")
@@ -28,7 +29,7 @@ _FORMS = ("file", "curl", "python", "openai", "anthropic", "mcp", "msty")
 @click.option(
     "--base-url", default="", metavar="URL", help="Where the API of an OpenAPI document is."
 )
-@click.option("--replace", is_flag=True, help="Overwrite contexts of the same names.")
+@click.option("--replace", is_flag=True, help="Overwrite definitions of the same names.")
 @click.option(
     "--allow-secrets", is_flag=True, help="Let it use secrets that you hold, without asking."
 )
@@ -71,20 +72,28 @@ def import_contexts(
                     f"--name names one context, and {len(contexts)} would be imported."
                 )
             contexts = [ws.exchange.renamed(contexts[0], name)]
-        review = ws.exchange.review(contexts)
+        contexts, connections = ws.exchange.bundle(offer, contexts)
+        review = ws.exchange.review(contexts, connections)
         names_clash = bool(review.taken) and not replace
         if review.exposures and can_ask and not allow_secrets and not names_clash:
             uses = "".join(f"  {exposure}\n" for exposure in review.exposures)
             question = f"This uses secrets that you already hold:\n{uses}Import it?"
             allow_secrets = click.confirm(harmless(question), err=True)
         try:
-            saved = ws.exchange.add(contexts, overwrite=replace, allow_secrets=allow_secrets)
+            saved = ws.exchange.add(
+                contexts, connections, overwrite=replace, allow_secrets=allow_secrets
+            )
         except UsageError as error:
             stopped = review.taken if names_clash else [context.name for context in contexts]
-            reasons = [{"name": name, "reason": str(error)} for name in stopped]
-            return _refuse(str(error), reasons, as_json)
+            reason = str(error)
+            if names_clash:
+                reason += " Overwrite with --replace, or give a context another name with --name."
+            elif review.exposures and not allow_secrets:
+                reason += " If that is what you want, add --allow-secrets."
+            return _refuse(reason, [{"name": name, "reason": reason} for name in stopped], as_json)
         notices = list(dict.fromkeys(notice for item in items for notice in item.notices))
-        if any(context.pasted for context in contexts):
+        notices += map(_about, connections)
+        if any(one.pasted for one in contexts) or any(one.pasted for one in connections):
             notices.append(
                 "The keys that it held are now in the secret store: see `livectx secret list`."
             )
@@ -93,6 +102,13 @@ def import_contexts(
         f"Enter the secret {secret} with `livectx secret set {secret}`." for secret in missing
     ]
     return _report([context.name for context in saved], skipped, notices, as_json)
+
+
+def _about(connection: "Connection") -> str:
+    text = f"The address is in the connection '{connection.name}'."
+    if connection.environments:
+        text += f" Its environments, for --env, are: {', '.join(connection.environments)}."
+    return text
 
 
 def _offer(ws: "livectx.Workspace", source: str, base_url: str) -> "Offer":
@@ -192,7 +208,11 @@ def export(names: tuple[str, ...], form: str, to: Path | None, replace: bool) ->
             if warning:
                 warn(warning)
         if to:
-            for path in exchange.export_to(to, names, overwrite=replace):
+            try:
+                paths = exchange.export_to(to, names, overwrite=replace)
+            except ConflictError as error:
+                raise ConflictError(f"{error} Overwrite with --replace.") from None
+            for path in paths:
                 say(f"Wrote {path}")
         elif form == "file":
             say(exchange.export(names), end="")

@@ -1,5 +1,6 @@
 """A connection: what the contexts of one API share, and how its environments differ."""
 
+import re
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
@@ -85,6 +86,20 @@ def connection_text(connection: Connection, previous: str = "") -> str:
             "The change cannot be written into this file's layout. Edit the file by hand."
         )
     return text
+
+
+def with_secrets_renamed(connection: Connection, names: Mapping[str, str]) -> Connection:
+    """The connection with `${OLD}` written as `${NEW}` throughout."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: renamed(item) for key, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        return re.sub(r"\$\{(\w+)\}", lambda hole: f"${{{names.get(hole[1], hole[1])}}}", value)
+
+    pasted = {names.get(name, name): key for name, key in connection.pasted.items()}
+    return connection_from(renamed(connection.table), of=replace(connection, pasted=pasted))
 
 
 def merged_headers(headers: Mapping[str, str], winning: Mapping[str, str]) -> dict[str, str]:

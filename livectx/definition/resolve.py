@@ -30,6 +30,12 @@ def resolve(context: Context, connection: Connection, environment: str) -> Conte
     return replace(flat, resolution=resolution)
 
 
+def in_each_environment(context: Context, connection: Connection | None) -> list[Context]:
+    if not connection:
+        return [context]
+    return [resolve(context, connection, environment) for environment in connection.shared]
+
+
 def unresolved(context: Context, problem: str, environment: str) -> Context:
     """The context, marked so that its calls fail with `problem`."""
     return replace(context, resolution=Resolution(environment, problem=problem))

@@ -30,11 +30,12 @@ class MstyForm:
         return "\n\n".join([*parts, self.advice])
 
 
-def serve_commands(context: Context) -> str:
+def serve_commands(context: Context, environment: str) -> str:
     name = shlex.quote(context.name)
     if context.name.startswith("-"):
         name = shlex.quote(context.id)
-    return f"livectx key add my-client --context {name}\nlivectx serve {name}"
+    option = f" --env {shlex.quote(environment)}" if environment else ""
+    return f"livectx key add my-client --context {name}\nlivectx serve {name}{option}"
 
 
 def remote_mcp_config() -> str:
@@ -42,7 +43,7 @@ def remote_mcp_config() -> str:
     return json.dumps({"mcpServers": {"livectx": server}}, indent=2)
 
 
-def msty_form(tool: Tool) -> MstyForm:
+def msty_form(tool: Tool, commands: str) -> MstyForm:
     """The API itself where Msty can do all that the context does, and else the served URL."""
     context = tool.context
     needs = _beyond_msty(context)
@@ -50,7 +51,7 @@ def msty_form(tool: Tool) -> MstyForm:
         request = _served_request(tool)
         advice = (
             f"Msty has no field for {', '.join(needs)}, so this goes through livectx. Run these, "
-            f"and put the key in place of <KEY>:\n{serve_commands(context)}"
+            f"and put the key in place of <KEY>:\n{commands}"
         )
         if context.confirm:
             advice += "\nMsty cannot ask for approval, so turn `confirm` off first."

@@ -1,46 +1,74 @@
-"""livectx files: one definition, or several under `[[contexts]]`."""
+"""livectx files: one definition, or several under `[[contexts]]` with their `[[connections]]`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from livectx.call.mask import Mask, unmask
-from livectx.definition import Context, dumps, from_table, secret_names, to_table
+from livectx.definition import (
+    Connection,
+    Context,
+    connection_from,
+    dumps,
+    from_table,
+    secret_names,
+    to_table,
+)
+from livectx.definition.connection import connection_text
 from livectx.definition.files import read_toml
 from livectx.definition.keys import is_credential, may_hold_key
 from livectx.definition.template import blanked
 from livectx.errors import DefinitionError
 from livectx.exchange.offer import Item, Offer
 
-_SEVERAL = "contexts"
-_TEMPLATES = ("url", "headers", "body", "auth")
+T = TypeVar("T")
+
+_TEMPLATES = ("url", "headers", "body", "auth", "follow", "environments")
 
 
 def read_definitions(text: str) -> Offer:
     """One unusable definition fails them all."""
     table = read_toml(text)
-    has_several = list(table) == [_SEVERAL]
-    contexts = _several(table[_SEVERAL]) if has_several else [from_table(table)]
-    return Offer("livectx", [Item(context.name, context.name, context) for context in contexts])
+    connections = []
+    if set(table) - {"connections"} == {"contexts"}:
+        contexts = _several(table, "contexts", from_table)
+        if "connections" in table:
+            connections = _several(table, "connections", connection_from)
+    else:
+        contexts = [from_table(table)]
+    items = [Item(context.name, context.name, context) for context in contexts]
+    return Offer("livectx", items, connections=tuple(connections))
 
 
-def _several(tables: object) -> list[Context]:
+def _several(file: Mapping[str, Any], key: str, build: Callable[[dict[str, Any]], T]) -> list[T]:
+    tables = file[key]
     if not tables or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
-        raise DefinitionError(f"Write [[{_SEVERAL}]], with two brackets, above each definition.")
-    contexts = []
+        raise DefinitionError(f"Write [[{key}]], with two brackets, above each definition.")
+    built = []
     for number, table in enumerate(tables, 1):
         try:
-            contexts.append(from_table(table))
+            built.append(build(table))
         except DefinitionError as error:
             name = table.get("name", "no name")
             raise DefinitionError(f"Definition {number} ({name}): {error}") from None
-    return contexts
+    return built
 
 
 def shareable(context: Context, held: Mapping[str, str]) -> Context:
     """The context without any key, even one that was typed into its path, Notes or function."""
-    secrets = {**held, **context.pasted}
+    table = to_table(context)
+    clean = _without_keys(table, {**held, **context.pasted})
+    if clean != table:
+        context = from_table(clean)
+    return replace(context, pasted={})
+
+
+def shareable_connection(connection: Connection, held: Mapping[str, str]) -> Connection:
+    return connection_from(_without_keys(connection.table, {**held, **connection.pasted}))
+
+
+def _without_keys(table: Mapping[str, Any], secrets: Mapping[str, str]) -> dict[str, Any]:
     mask = Mask.for_writing(secrets)
     holes = {name: f"${{{name}}}" for name in secrets}
 
@@ -54,20 +82,16 @@ def shareable(context: Context, held: Mapping[str, str]) -> Context:
         masked = mask(value)
         return unmask(masked, holes) if is_template and masked != value else masked
 
-    table = to_table(context)
-    clean = {key: cleaned(value, is_template=key in _TEMPLATES) for key, value in table.items()}
-    if clean != table:
-        context = from_table(clean)
-    return replace(context, pasted={})
+    return {key: cleaned(value, is_template=key in _TEMPLATES) for key, value in table.items()}
 
 
-def key_warning(context: Context) -> str | None:
-    """Where a shareable context still has something that looks like a key."""
-    places = [key for key, value in to_table(context).items() if _looks_like_key(key, value)]
+def key_warning(name: str, table: Mapping[str, Any]) -> str | None:
+    """Where a shareable definition still has something that looks like a key."""
+    places = [key for key, value in table.items() if _looks_like_key(key, value)]
     if not places:
         return None
     return (
-        f"'{context.name}' has a value in its {' and '.join(places)} that looks like a key. "
+        f"'{name}' has a value in its {' and '.join(places)} that looks like a key. "
         "If it is one, store it as a secret and write ${NAME} there before you share this."
     )
 
@@ -87,16 +111,24 @@ def _looks_like_key(field: str, value: Any) -> bool:
     return may_hold_key(literal) or ("\x00" not in literal and is_credential(field, literal))
 
 
-def write_definitions(contexts: Sequence[Context]) -> str:
-    names = sorted({name for context in contexts for name in secret_names(context)})
-    head = f"# Secrets to set after importing this: {', '.join(names)}\n" if names else ""
-    if len(contexts) == 1:
+def write_definitions(contexts: Sequence[Context], connections: Sequence[Connection]) -> str:
+    names = {name for context in contexts for name in secret_names(context)}
+    names |= {name for connection in connections for name in connection.secret_names}
+    head = f"# Secrets to set after importing this: {', '.join(sorted(names))}\n" if names else ""
+    if len(contexts) == 1 and not connections:
         return head + dumps(contexts[0])
+    texts = [_as_array("contexts", list(map(dumps, contexts)))]
+    if connections:
+        texts.append(_as_array("connections", list(map(connection_text, connections))))
+    return head + "\n".join(texts)
+
+
+def _as_array(key: str, files: list[str]) -> str:
     import tomlkit
 
-    several = tomlkit.aot()
-    for context in contexts:
+    tables = tomlkit.aot()
+    for text in files:
         table = tomlkit.table()
-        table.update(tomlkit.parse(dumps(context)))
-        several.append(table)
-    return head + tomlkit.dumps({_SEVERAL: several})
+        table.update(tomlkit.parse(text))
+        tables.append(table)
+    return tomlkit.dumps({key: tables})

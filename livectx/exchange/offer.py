@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from livectx.definition import Context
+from livectx.definition import Connection, Context
 from livectx.errors import NotFoundError, UsageError
 
 MAX_BYTES = 32_000_000
@@ -39,6 +39,8 @@ class Offer:
     """The addresses that an OpenAPI document gives for its API."""
     needs_base_url: bool = False
     """Operations were skipped because the document does not say where its API is."""
+    connections: tuple[Connection, ...] = ()
+    """Those that livectx files carry, or the one made of an OpenAPI document's servers."""
 
     @property
     def contexts(self) -> list[Context]:

@@ -20,7 +20,7 @@ from livectx.definition import Auth, Context, Input, inputs, secret_names
 from livectx.definition.address import split
 from livectx.definition.body_kind import body_kind
 from livectx.definition.keys import rename_secrets
-from livectx.definition.tool import tools
+from livectx.definition.tool import Tool
 from livectx.shrink import jsontext
 
 _SPECIAL = {"json": r'["\\\x00-\x1f]', "xml": "[&<>\"']"}
@@ -83,7 +83,7 @@ async def as_curl(
     request = await pipeline.shown_request(replace(context, variables=lenient), arguments)
     headers = dict(request.headers)
     comments = []
-    if context.auth and context.auth.type in ("login", "hmac", "aws"):
+    if context.auth and context.auth.type in ("login", "hmac"):
         comments.append(
             f"# Replace what stands in *** with the {context.auth.type} sign-in's value."
         )
@@ -101,6 +101,9 @@ async def as_curl(
     basic = re.fullmatch("Basic <(.*)>", headers.get("Authorization", ""))
     if basic and not context.header("Authorization"):
         options.append(("-u", basic[1]))
+        del headers["Authorization"]
+    if context.auth and context.auth.type == "aws":
+        options += _aws_options(context.auth)
         del headers["Authorization"]
     for name, value in headers.items():
         options.append(("-H", f"{name}: {value}" if value else f"{name};"))
@@ -125,6 +128,16 @@ def _sign_in(auth: Auth, shell: _Shell) -> str:
     if "grant_type" not in auth.form:
         command += " -d grant_type=client_credentials"
     return " ".join(command.split())
+
+
+def _aws_options(auth: Auth) -> list[tuple[str, str]]:
+    options = [
+        ("--aws-sigv4", f"aws:amz:{auth.region}:{auth.service}"),
+        ("-u", f"{auth.access_key}:{auth.secret_key}"),
+    ]
+    if auth.session_token:
+        options.append(("-H", f"X-Amz-Security-Token: {auth.session_token}"))
+    return options
 
 
 def _escaping_comments(body: str, kind: str, shell: _Shell) -> list[str]:
@@ -158,28 +171,29 @@ def _switches(request: Request, url: str) -> list[str]:
     return switches
 
 
-def as_python(home: Path, context: Context, arguments: Mapping[str, Any]) -> str:
+def as_python(home: Path, env: str, context: Context, arguments: Mapping[str, Any]) -> str:
     values = pformat(json.loads(jsontext.dumps(dict(arguments))), width=200, sort_dicts=False)
     given = f"{context.name!r}, {values}" if arguments else repr(context.name)
+    opening = f"{str(home)!r}, env={env!r}" if env else repr(str(home))
     return (
         "from livectx import Workspace\n\n"
-        f"with Workspace({str(home)!r}) as ws:\n"
+        f"with Workspace({opening}) as ws:\n"
         f"    result = ws.call({given})\n"
         "print(result.text if result.ok else result.error)"
     )
 
 
-def as_schema(contexts: Sequence[Context], style: Literal["openai", "anthropic"]) -> str:
+def as_schema(tools: Sequence[Tool], style: Literal["openai", "anthropic"]) -> str:
     """The list that a provider's API takes as `tools`."""
-    schemas = [
-        tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools(contexts)
-    ]
+    schemas = [tool.as_openai() if style == "openai" else tool.as_anthropic() for tool in tools]
     return json.dumps(schemas, indent=2, ensure_ascii=False)
 
 
-def as_mcp_config(home: Path, names: Sequence[str]) -> str:
+def as_mcp_config(home: Path, env: str, names: Sequence[str]) -> str:
     """Clients start servers with their own PATH and folder, so everything in it is absolute."""
     arguments = ["-m", "livectx", "mcp"]
+    if env:
+        arguments += ["--env", env]
     if any(name.startswith("-") for name in names):
         arguments.append("--")
     arguments += names

@@ -20,7 +20,8 @@ _OPENAPI = re.compile(
     r"""^["']?(?:openapi|swagger)["']?[ \t]*:|\A\s*[{\[]\s*["'{\]}]""", re.MULTILINE
 )
 _DEFINITION = re.compile(
-    r"""^[ \t]*(?:["']?(?:name|url|mode)["']?[ \t]*=|\[\[?contexts\])""", re.MULTILINE
+    r"""^[ \t]*(?:["']?(?:name|url|mode)["']?[ \t]*=|\[\[?(?:contexts|connections)\])""",
+    re.MULTILINE,
 )
 _FIRST_LINE = re.compile(r"^[^\S\n]*+[^#\s].{0,2000}", re.MULTILINE)
 _UNKNOWN = "This is not a curl command, an OpenAPI document or a livectx file."

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from livectx.definition import Context
+from livectx.definition.resolve import in_each_environment
 from livectx.store.bodies import Bodies
 from livectx.store.cache import Cache
 from livectx.store.caps import Caps
@@ -48,8 +49,11 @@ class Store:
 
     def all_resolved(self) -> list[Context]:
         """Every saved context as it is called, once for each of its environments."""
-        each = map(self.connections.in_each_environment, self.contexts.all())
-        return [flat for flats in each for flat in flats]
+        return [
+            flat
+            for context in self.contexts.all()
+            for flat in in_each_environment(context, self.connections.of(context))
+        ]
 
     def save_context(self, context: Context, *, overwrite: bool = False) -> Context:
         """Write a definition. A new one keeps the calls that were made while it was a draft."""

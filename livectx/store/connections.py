@@ -1,12 +1,9 @@
 """The folder of connections."""
 
-import re
-from typing import Any
-
 from msgspec.structs import replace
 
 from livectx.definition import Connection, Context, connection_from
-from livectx.definition.connection import connection_text
+from livectx.definition.connection import connection_text, with_secrets_renamed
 from livectx.definition.files import read_toml
 from livectx.definition.model import name_key
 from livectx.definition.resolve import resolve, unresolved
@@ -41,12 +38,6 @@ class ConnectionFiles(Definitions[Connection]):
             return self.get(context.connection) if context.connection else None
         except (NotFoundError, DefinitionError, StorageError):
             return None
-
-    def in_each_environment(self, context: Context) -> list[Context]:
-        connection = self.of(context)
-        if not connection:
-            return [context]
-        return [resolve(context, connection, environment) for environment in connection.shared]
 
     def environments(self) -> list[str]:
         """The names that any connection has."""
@@ -89,15 +80,3 @@ class ConnectionFiles(Definitions[Connection]):
             own = {name: keys.pop(name) for name in secret_names(shared) if name in keys}
             if own:
                 self._secrets.set_all(own, shared)
-
-
-def with_secrets_renamed(connection: Connection, names: dict[str, str]) -> Connection:
-    def renamed(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: renamed(item) for key, item in value.items()}
-        if not isinstance(value, str):
-            return value
-        return re.sub(r"\$\{(\w+)\}", lambda hole: f"${{{names.get(hole[1], hole[1])}}}", value)
-
-    pasted = {names.get(name, name): key for name, key in connection.pasted.items()}
-    return connection_from(renamed(connection.table), of=replace(connection, pasted=pasted))

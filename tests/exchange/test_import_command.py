@@ -50,7 +50,7 @@ def test_operations_are_listed_then_chosen(cli, ws, spec):
     done = cli("import", spec, *base, "--all", "--replace", "--json")
     assert len(done.json["imported"]) == 3
     assert [item["name"] for item in done.json["skipped"]] == ["Wipe"]
-    assert ws.get("Add thing").url == "https://a.example/v1/things"
+    assert ws.resolved("Add thing").url == "https://a.example/v1/things"
 
 
 def test_a_taken_name_is_overwritten_only_with_replace_and_keeps_its_history(cli, ws):

@@ -27,6 +27,10 @@ _IN_URL = re.compile(
     r"|\{(?:[^{}]++|\{[^{}]*+\})*+\}|."
 )
 _PLAIN_SEGMENT = re.compile(r"[^\W\d_]{2,16}([-_.][^\W\d_]{1,16}){0,3}")
+_AWS_HOST = re.compile(
+    r"https?://(?:[\w-]+\.)*(?P<service>[\w-]+)\.(?P<region>[a-z]{2}-[a-z-]+-\d)\."
+)
+_AWS_TOKEN = "x-amz-security-token"
 # What documentation writes where the reader's key belongs.
 _PLACEHOLDER = re.compile(
     r"\$\{?(?P<name>[A-Z][A-Z0-9_]{2,})\}?"
@@ -69,7 +73,9 @@ def _context(command: Command) -> tuple[Context, list[str]]:
     }
     table["headers"] = {name: _template(value) for name, value in request.headers.items()}
     table["body"] = _template(request.body)
-    if request.user is not None and "authorization" not in map(str.lower, request.headers):
+    if request.aws_sigv4 is not None:
+        table["auth"] = _aws(request, table["headers"])
+    elif request.user is not None and "authorization" not in map(str.lower, request.headers):
         table["auth"] = _basic(request.user)
     if request.timeout.strip("0."):
         table["timeout_seconds"] = request.timeout
@@ -132,6 +138,31 @@ def _basic(credentials: str) -> dict[str, str]:
         "type": "basic",
         "user": _template(user),
         "password": _template(password) if colon else "${PASSWORD}",
+    }
+
+
+def _aws(request: CurlRequest, headers: dict[str, str]) -> dict[str, str]:
+    """The sign-in for `--aws-sigv4 aws:amz:REGION:SERVICE`. A session token leaves `headers`."""
+    provider, prefix, region, service = f"{request.aws_sigv4}:::".split(":")[:4]
+    if provider.lower() != "aws" or prefix.lower() != "amz":
+        raise Unsupported("--aws-sigv4 is supported only as aws:amz:REGION:SERVICE.")
+    in_host = _AWS_HOST.match(request.url)
+    if in_host:
+        region = region or in_host["region"]
+        service = service or in_host["service"]
+    if not (region and service and request.user):
+        raise Unsupported(
+            '--aws-sigv4 needs aws:amz:REGION:SERVICE, and -u "$ACCESS_KEY:$SECRET_KEY".'
+        )
+    keys = _basic(request.user)
+    tokens = [headers.pop(name) for name in list(headers) if name.lower() == _AWS_TOKEN]
+    return {
+        "type": "aws",
+        "access_key": keys["user"],
+        "secret_key": keys["password"],
+        "session_token": "".join(tokens),
+        "region": _template(region),
+        "service": _template(service),
     }
 
 

@@ -7,6 +7,7 @@ from livectx.exchange.offer import Unsupported
 
 # A name that ends in = takes a value.
 _USED = """
+    aws-sigv4=
     cookie= data= data-ascii= data-binary= data-raw= data-urlencode= get globoff header= json=
     max-time= oauth2-bearer= range= referer= request= url= url-query= user= user-agent=
 """
@@ -36,9 +37,7 @@ _REFUSED = {
         "an import reads no file. Paste what the file holds"
     ),
     "cert= cert-type= key= key-type= pass=": "a context cannot use a client certificate",
-    "anyauth aws-sigv4= digest negotiate ntlm": (
-        "a context signs in with a key, Basic auth or OAuth2"
-    ),
+    "anyauth digest negotiate ntlm": "a context has no such sign-in",
     "proxy= proxy-user= proxy-header= proxytunnel preproxy= socks4= socks5= socks5-hostname=": (
         "the proxy comes from HTTPS_PROXY in the environment. Remove the option"
     ),

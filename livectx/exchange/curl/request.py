@@ -22,6 +22,7 @@ class CurlRequest:
     headers: dict[str, str] = field(default_factory=dict)
     body: str = ""
     user: str | None = None
+    aws_sigv4: str | None = None
     timeout: str = ""
     globs: bool = True
     notices: list[str] = field(default_factory=list)
@@ -32,6 +33,7 @@ def request_of(command: Command) -> CurlRequest:
     last = dict(options)
     request = CurlRequest(_url(options), user=last.get("user"), timeout=last.get("max-time", ""))
     request.globs = "globoff" not in last
+    request.aws_sigv4 = last.get("aws-sigv4")
 
     data = [(name, value) for name, value in options if name.startswith(("data", "json"))]
     body = ""

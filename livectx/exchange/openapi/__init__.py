@@ -28,6 +28,7 @@ from livectx.exchange.openapi.parameters import Parameters, cookie_header, gathe
 from livectx.exchange.openapi.parts import RequestParts
 from livectx.exchange.openapi.schemas import Schemas
 from livectx.exchange.openapi.security import add_security
+from livectx.exchange.openapi.servers import connection_of
 
 __all__ = ["read_openapi"]
 
@@ -86,7 +87,15 @@ def read_openapi(root: Node, address: str = "", base_url: str = "") -> Offer:
             )
     needs_base_url = any(item.reason == NO_ADDRESS for item in items.values())
     servers = tuple(filter(is_usable, document.servers()))
-    return Offer("openapi", list(items.values()), document.title, servers, needs_base_url)
+    connection = connection_of(document)
+    return Offer(
+        "openapi",
+        list(items.values()),
+        document.title,
+        servers,
+        needs_base_url,
+        (connection,) if connection else (),
+    )
 
 
 def _operations(document: Document) -> Iterator[_Operation]:

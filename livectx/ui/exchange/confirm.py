@@ -3,6 +3,7 @@
 import streamlit as st
 
 from livectx.definition import Context
+from livectx.exchange.offer import Offer
 from livectx.exchange.review import Review
 from livectx.ui.text import plain
 from livectx.workspace import Workspace
@@ -28,9 +29,15 @@ def secrets_allowed(review: Review, tab: str) -> bool:
     return st.checkbox("Let it use them", key=f"{input_key(tab)}-allow-{hash(lines)}")
 
 
-def save_button(ws: Workspace, contexts: list[Context], tab: str) -> list[Context]:
+def save_button(ws: Workspace, offer: Offer, contexts: list[Context], tab: str) -> list[Context]:
     """Asks what has to be asked. Gives the saved contexts once the person has pressed Import."""
-    review = ws.exchange.review(contexts)
+    bundle = ws.exchange.bundle(offer, contexts)
+    review = ws.exchange.review(*bundle)
+    for connection in bundle.connections:
+        about = f"The address and sign-in go into the connection **{plain(connection.name)}**"
+        if connection.environments:
+            about += f", with the environments {plain(', '.join(connection.environments))}"
+        st.caption(f"{about}.")
     overwrite = False
     if review.taken:
         more = f" and {len(review.taken) - _SHOWN:,} more" if review.taken[_SHOWN:] else ""
@@ -46,5 +53,5 @@ def save_button(ws: Workspace, contexts: list[Context], tab: str) -> list[Contex
     if not st.button(label, type="primary", disabled=not is_ready, key=f"import-{tab}-save"):
         return []
     with st.spinner("Saving…"):
-        named = contexts if overwrite else ws.exchange.with_free_names(contexts)
-        return ws.exchange.add(named, overwrite=overwrite, allow_secrets=allowed)
+        named = bundle if overwrite else ws.exchange.kept_apart(bundle)
+        return ws.exchange.add(*named, overwrite=overwrite, allow_secrets=allowed)

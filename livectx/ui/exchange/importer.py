@@ -36,14 +36,18 @@ def _files_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> N
     if not uploads:
         return
     files = [(upload.name, upload.getvalue()) for upload in uploads]
-    contexts = ws.exchange.read_files(files).contexts
+    offer = ws.exchange.read_files(files)
+    contexts = offer.contexts
     with st.container(border=True, gap="xsmall"):
         for context in contexts[:20]:
             request = f"{context.method} {plain(context.url[:120])}"
             st.markdown(f"**{plain(context.name)}** &nbsp; :gray[{request}]")
+        for connection in offer.connections[:20]:
+            addresses = ", ".join(shared.url[:120] for shared in connection.shared.values())
+            st.markdown(f"**{plain(connection.name)}** &nbsp; :gray[{plain(addresses)}]")
         if contexts[20:]:
             st.caption(f"And {len(contexts) - 20:,} more.")
-    saved = save_button(ws, contexts, "files")
+    saved = save_button(ws, offer, contexts, "files")
     if saved:
         clear_inputs("files")
         on_imported(saved)

@@ -45,7 +45,8 @@ def openapi_tab(ws: Workspace, on_imported: Callable[[list[Context]], None]) -> 
     ticked = [item for item in opened.offer.items if item.context and item.id in opened.ticked]
     for notice in list(dict.fromkeys(notice for item in ticked for notice in item.notices))[:5]:
         st.caption(plain(notice))
-    saved = save_button(ws, [item.context for item in ticked if item.context], "openapi")
+    contexts = [item.context for item in ticked if item.context]
+    saved = save_button(ws, opened.offer, contexts, "openapi")
     if saved:
         _close()
         on_imported(saved)

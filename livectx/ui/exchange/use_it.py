@@ -54,14 +54,15 @@ def _mcp(ws: Workspace, context: Context) -> None:
         "Their results go to the client's model, and their calls show on the Costs page."
     )
     sources = ws.secrets.sources()
-    names = [name for name in secret_names(context) if sources.get(name) == "environment"]
+    used = secret_names(ws.resolved(context))
+    names = [name for name in used if sources.get(name) == "environment"]
     if names:
         variables = " and ".join(f"LIVECTX_SECRET_{name}" for name in names)
         st.caption(f"Add {plain(variables)} to `env`: a client does not pass on your environment.")
 
 
 def _start_serving(ws: Workspace, context: Context) -> None:
-    _code(clients.serve_commands(ws.exchange.for_mcp(context)), "bash")
+    _code(ws.exchange.serve_commands(context), "bash")
     st.caption("The first command prints the key, once. Settings makes keys too.")
 
 
@@ -78,7 +79,7 @@ def _msty(ws: Workspace, context: Context) -> None:
 def _curl(ws: Workspace, context: Context) -> None:
     _code(ws.exchange.as_curl(context), "bash")
     about = "The request with example values, for bash or zsh. It gives the raw response."
-    secrets = secret_names(context)
+    secrets = secret_names(ws.resolved(context))
     if secrets:
         about += f" Set {plain(' and '.join(secrets))} in your shell first."
     st.caption(about)
