@@ -27,7 +27,7 @@ from livectx.call.state import CallOptions, CallState, RequestCounter
 from livectx.call.transport import Connections
 from livectx.definition import Context, secret_names
 from livectx.definition.auth import EXPRESSIONS
-from livectx.errors import ArgumentError, CallError, RefusedError
+from livectx.errors import ArgumentError, CallError, NoRecordingError, RefusedError
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import count_tokens, load_vocabulary
 from livectx.store import Store
@@ -328,7 +328,7 @@ class Pipeline:
         key = replay_key(call)
         response = self._store.bodies.recording(call.context.id, key, call.context.environment)
         if not response:
-            raise RefusedError(
+            raise NoRecordingError(
                 "Replay is on, and there is no recording for these values and none pinned. "
                 "Turn Replay off to call the API, or pin a response in the Playground."
             )

@@ -73,7 +73,12 @@ class Bill:
     """From the period, environments and clients of `basis`. It lists the contexts of `basis`."""
 
     def __init__(
-        self, store: Store, pipeline: Pipeline, assumed: Assumptions, basis: Filter
+        self,
+        store: Store,
+        pipeline: Pipeline,
+        assumed: Assumptions,
+        basis: Filter,
+        contexts: list[Context] | None = None,
     ) -> None:
         self.assumed = assumed
         self._store = store
@@ -84,6 +89,7 @@ class Bill:
         self._called = Report(store, replace(logged, callers=callers), {}).contexts
         self._chats = Chats(store, logged)
         in_use = [context for context in store.contexts.all() if self._is_in_use(context)]
+        in_use = in_use if contexts is None else contexts
         self._contexts = [c for c in in_use if c.id in basis.contexts or not basis.contexts]
         self.traffic = Traffic(self._chats, in_use, assumed)
         billed = self._chats.by_model if assumed.use_chats else {}

@@ -12,6 +12,7 @@ from livectx.costs.log import Calls
 from livectx.costs.period import Filter, Period, conditions
 from livectx.costs.prices import prices_of
 from livectx.costs.record import record_usage
+from livectx.definition import Context
 from livectx.models import Models, Usage
 from livectx.store import Store
 from livectx.units import Money
@@ -79,12 +80,17 @@ class Costs:
         """The log. `search` finds a value, an error, a status or a call's number, of any date."""
         return Calls(self._store, chosen, search)
 
-    def bill(self, assumed: Assumptions | None = None, basis: Filter | None = None) -> "Bill":
-        """A month of the workspace as it is configured, by what the log shows in `basis`."""
+    def bill(
+        self,
+        assumed: Assumptions | None = None,
+        basis: Filter | None = None,
+        contexts: list[Context] | None = None,
+    ) -> "Bill":
+        """A month of the workspace, or of one with only `contexts`, by the log in `basis`."""
         from livectx.costs.bill import Bill
 
         assumed = assumed or Assumptions()
-        return Bill(self._store, self._pipeline, assumed, basis or self._everything())
+        return Bill(self._store, self._pipeline, assumed, basis or self._everything(), contexts)
 
     def forecast(self, assumed: Assumptions, basis: Filter | None = None) -> "list[Forecast]":
         """A month of each context by itself: in Push, in Push with a cache, and in Pull."""

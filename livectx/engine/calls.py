@@ -119,10 +119,12 @@ class Calls:
                     f"This call needs a person's approval, and nobody can be asked here. {reason}"
                 )
             call = self.records[number]
-            question = f"Call {call.context}? {reason} {self._repeat_warning(call)}".strip()
+            warning = self._repeat_warning(call)
+            question = f"Call {call.context}? {reason} {warning}".strip()
+            facts = (call, bool(warning), reason != _CONFIRM)
             try:
                 approved = await self._permissions.ask(
-                    Ask("approval", question, str(request), "Approve", "Decline")
+                    Ask("approval", question, str(request), "Approve", "Decline", *facts)
                 )
             except StopTurn:
                 self.stopped = True

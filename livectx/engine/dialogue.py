@@ -153,7 +153,7 @@ class _Dialogue:
                 response = await self._ask()
         finally:
             for notice in self._prompt.notices():
-                self._emit(Noticed(notice))
+                self._emit(notice)
         self._conclude(response)
 
     async def _push(self, contexts: list[Context]) -> None:
@@ -223,7 +223,7 @@ class _Dialogue:
                 notice or "The model gave an empty answer. Retry, or reword the question."
             )
         if notice:
-            self._emit(Noticed(notice))
+            self._emit(Noticed(notice, "unfinished"))
 
     def _hold(self, sources: list[Provenance]) -> None:
         self._held += sources

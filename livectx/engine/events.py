@@ -12,6 +12,7 @@ from livectx.shrink.tokens import count_tokens
 from livectx.store.chat_records import (
     Call,
     ModelRequest,
+    NoticeKind,
     Part,
     Provenance,
     Reply,
@@ -117,6 +118,7 @@ class Noticed:
     """Something that the person should know of the answer."""
 
     text: str
+    kind: NoticeKind
 
 
 @dataclass(frozen=True)
@@ -163,8 +165,9 @@ def apply(reply: Reply, event: Event) -> Reply:
             return replace(reply, answer=reply.answer[: len(reply.answer) - length])
         case ModelAsked(_, usage) if usage:
             return replace(reply, usage=_added(reply.usage, usage))
-        case Noticed(text) if text not in reply.notices:
-            return replace(reply, notices=[*reply.notices, text])
+        case Noticed(text, kind) if text not in reply.notices:
+            kinds = [*reply.notice_kinds, kind]
+            return replace(reply, notices=[*reply.notices, text], notice_kinds=kinds)
         case Ended(state, error, ms):
             return replace(reply, state=state, error=error, ms=ms)
     return reply

@@ -25,6 +25,12 @@ class Ask:
     detail: str
     yes: str
     no: str
+    call: Call | None = None
+    """The call to approve."""
+    is_repeat: bool = False
+    """Its context has already acted in this conversation."""
+    may_leak: bool = False
+    """It could carry local-only data to another host."""
 
 
 class StopTurn(Exception):
@@ -129,7 +135,7 @@ class Gate:
         if barred:
             names = _names(sorted(barred, key=lambda source: source.name))
             notice = f"Earlier messages that hold data from {names} were not sent to"
-            self._emit(Noticed(f"{notice} {destination.name}."))
+            self._emit(Noticed(f"{notice} {destination.name}.", "forgotten"))
         return [reply for reply in history if barred.isdisjoint(reply.provenance)]
 
     async def _get_consent(self, sources: list[Provenance]) -> bool:
@@ -150,7 +156,7 @@ class Gate:
     def _refuse(self, sources: list[Provenance], why: str, remedy: str = "") -> None:
         if self._permissions.audience == "nobody":
             raise RefusedError(f"{_names(sources)} cannot be used: {why}{remedy}")
-        self._emit(Noticed(f"Left out {_names(sources)}: {why}"))
+        self._emit(Noticed(f"Left out {_names(sources)}: {why}", "withheld"))
 
 
 async def provenance_of(contexts: Sequence[Context]) -> list[Provenance]:

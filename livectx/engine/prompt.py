@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from livectx.engine import window
+from livectx.engine.events import Noticed
 from livectx.engine.history import recall
 from livectx.engine.overhead import instructions
 from livectx.engine.results import Results, Slot
@@ -58,16 +59,15 @@ class Prompt:
         parts = arrange(head, budget.history, [slot.part for slot in pushed], question)
         return await asyncio.to_thread(window.counted, parts + [slot.part for slot in self.steps])
 
-    def notices(self) -> list[str]:
-        notices = [
-            f"{name} was too long for the model's window, so the model got part of it."
-            for name in sorted(self.too_long)
-        ]
+    def notices(self) -> list[Noticed]:
+        notices = []
+        for name in sorted(self.too_long):
+            text = f"{name} was too long for the model's window, so the model got part of it."
+            notices.append(Noticed(text, "partial"))
         if self.forgotten:
             earliest = "message" if self.forgotten == 1 else f"{self.forgotten} messages"
-            notices.append(
-                f"The earliest {earliest} and what was answered no longer fit the model's window."
-            )
+            lost = f"The earliest {earliest} and what was answered"
+            notices.append(Noticed(f"{lost} no longer fit the model's window.", "forgotten"))
         return notices
 
     def _head(self) -> list[Part]:

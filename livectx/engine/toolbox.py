@@ -81,7 +81,7 @@ class Toolbox:
                 raise ValueError("they are another kind of value")
         except (ValueError, RecursionError) as error:
             notice = f"The model's arguments for {subject} could not be read, and it was told so."
-            self._emit(Noticed(notice))
+            self._emit(Noticed(notice, "corrected"))
             raise _Mistake(
                 f"The arguments are not a valid JSON object ({error}). Call the tool again."
             ) from None
@@ -89,7 +89,7 @@ class Toolbox:
 
     def _unknown(self, name: str) -> _Mistake:
         notice = f"The model asked for a tool that does not exist ({name[:80]}), and was told so."
-        self._emit(Noticed(well_formed(notice)))
+        self._emit(Noticed(well_formed(notice), "corrected"))
         names = list(self.tools)
         if self._results.queryable():
             names.append(QUERY_TOOL.name)

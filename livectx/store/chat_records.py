@@ -13,6 +13,9 @@ from livectx.store.settings import ModelChoice
 Comparison = Literal["", "contexts", "modes", "models"]
 Role = Literal["system", "tool", "user", "assistant", "call", "result"]
 State = Literal["running", "done", "stopped", "failed"]
+NoticeKind = Literal["withheld", "forgotten", "partial", "unfinished", "corrected"]
+"""A context was kept from the model; earlier turns were; it got part of a result; its answer was
+cut off; or it made a mistake in a call, and was told."""
 
 
 class Setup(Struct, kw_only=True):
@@ -176,6 +179,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     answer: str = ""
     error: str | None = None
     notices: list[str] = []
+    notice_kinds: list[NoticeKind] = []
     calls: list[Call] = []
     provenance: list[Provenance] = []
     usage: UsageTotals = field(default_factory=UsageTotals)

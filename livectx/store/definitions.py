@@ -13,13 +13,14 @@ from typing import Any, Generic, TypeVar
 from msgspec.structs import replace
 
 from livectx.definition import Connection, Context
+from livectx.definition.demo import Demo
 from livectx.definition.files import decode, read_toml
 from livectx.definition.keys import free_name
 from livectx.definition.model import name_key
 from livectx.errors import ConflictError, DefinitionError, NotFoundError, StorageError
 from livectx.store.disk import Watched, storage_error
 
-Named = TypeVar("Named", Context, Connection)
+Named = TypeVar("Named", Context, Connection, Demo)
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
