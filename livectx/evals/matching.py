@@ -22,6 +22,7 @@ _GROUPED = re.compile(
     r"(?<![\d,\[])(?<!\d\.)[1-9]\d{0,2}(?:[,'\u00a0\u2009\u202f]\d{3})+(?!\d|,[\w\"])"
 )
 _PIECE = re.compile(r"\d+(?:\.\d+)*|\S")
+_LAST_ZEROS = re.compile(r"(?<![\d.])(\d+)(?:\.00?|(\.\d*[1-9])0+)(?![\d.])")
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
@@ -38,14 +39,19 @@ def normal_data(data: str) -> str:
 
 
 def holds(text: str, wanted: Wanted) -> bool:
-    """`text` comes from `normal` or `normal_data`."""
+    """`text` comes from `normal`."""
     return any(_pattern(member).search(text) for member in members(wanted))
+
+
+def holds_fact(data: str, fact: Wanted) -> bool:
+    """`data` comes from `normal_data`. An API writes `12.5` for a price of `12.50`."""
+    return holds(data, [_LAST_ZEROS.sub(r"\1\2", member) for member in members(fact)])
 
 
 def missing_from_data(facts: Iterable[Wanted], data: str) -> list[Wanted]:
     """The facts that a response or a result lacks, by the rules of a run."""
     text = normal_data(data)
-    return [fact for fact in facts if not holds(text, fact)]
+    return [fact for fact in facts if not holds_fact(text, fact)]
 
 
 def members(wanted: Wanted) -> list[str]:

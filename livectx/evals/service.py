@@ -31,7 +31,7 @@ from livectx.models import Model, ModelChoice, Models
 from livectx.store import Store
 from livectx.store.chat_records import Part
 from livectx.store.chats import StoredConsents
-from livectx.store.contexts import Broken
+from livectx.store.definitions import Broken
 from livectx.store.recordings import Recordings
 
 NamedSuite = str | os.PathLike[str] | Suite

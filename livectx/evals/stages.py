@@ -11,7 +11,7 @@ from livectx.call.read import read
 from livectx.definition import Context
 from livectx.engine import EmptyAnswerError, EndlessCallsError
 from livectx.errors import ArgumentError, CallError
-from livectx.evals.matching import Wanted, allows, holds, normal, normal_data, quoted
+from livectx.evals.matching import Wanted, allows, holds, holds_fact, normal, normal_data, quoted
 from livectx.evals.recorder import Fetch
 from livectx.evals.report import MENDS, Stage
 from livectx.evals.suite import Case, ExpectedCall
@@ -159,11 +159,11 @@ class Examination:
         """The expected contexts whose responses hold the fact."""
         expected_ids = {context_id for context_id, _ in self._expected}
         responses = [pair for pair in self._responses if pair[0].id in expected_ids]
-        return [context for context, text in responses if holds(text, fact)]
+        return [context for context, text in responses if holds_fact(text, fact)]
 
     def _was_delivered(self, fact: Wanted) -> bool:
         """If an expected context had the fact, the same text from another one is a coincidence."""
-        senders = {context_id for context_id, text in self._delivered if holds(text, fact)}
+        senders = {context_id for context_id, text in self._delivered if holds_fact(text, fact)}
         if not senders:
             return False
         if senders & {context_id for context_id, _ in self._expected}:
@@ -180,7 +180,7 @@ class Examination:
 
     def _loss_of(self, fact: Wanted) -> Fault:
         sources = self._expected_sources(fact)
-        sources += [context for context, text in self._responses if holds(text, fact)]
+        sources += [context for context, text in self._responses if holds_fact(text, fact)]
         if sources:
             reason = f"The response of {sources[0].name} holds {quoted(fact)}"
             return Fault("processing", f"{reason}, and what the model got does not.")
@@ -215,7 +215,7 @@ class Examination:
             return False
         if step is self.turn.last:
             return True
-        return any(holds(normal_data(part.text), wanted) for part in step.data)
+        return any(holds_fact(normal_data(part.text), wanted) for part in step.data)
 
 
 def _wrong_arguments(wanted: list[ExpectedCall], made: list[Fetch]) -> Iterator[Fault]:

@@ -128,11 +128,12 @@ def _update(target: MutableMapping[str, Any], old: dict[str, Any], new: dict[str
         if isinstance(value, dict) and isinstance(target.get(key), MutableMapping):
             _update(target[key], old.get(key, {}), value)
         else:
-            target[key] = _inline(value) if isinstance(value, list) else value
+            is_table = key == "contexts" and isinstance(value, dict)
+            target[key] = value if is_table else _inline(value)
 
 
 def _inline(value: Any) -> Any:
-    """Tables in a list stay on their key's line."""
+    """Tables stay on their key's line, where they need no header."""
     import tomlkit
 
     if isinstance(value, list):
