@@ -76,7 +76,7 @@ class Recorder:
         api_answered = result.ok or await self._is_good_unprocessed(context, result)
         response = result.response
         if response and not result.replayed and _is_lasting(response, api_answered):
-            entry = (key, context.id, response)
+            entry = (key, context, response)
             await self.store.db.run(self.recordings.put, *entry, size=response.size)
         result = self._with_date(result)
         self.fetches.append(Fetch(context, result, api_answered))

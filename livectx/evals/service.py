@@ -13,8 +13,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from livectx import background
-from livectx.call import Pipeline
+from livectx.call import Pipeline, Response
 from livectx.call.mask import Mask
+from livectx.definition import Context
 from livectx.definition.keys import free_name
 from livectx.engine import Permissions
 from livectx.errors import ConflictError, DefinitionError, UsageError
@@ -91,7 +92,7 @@ class Evals:
         self._runs.forget(_suite_id(suite))
         for name in suite.contexts:
             with suppress(UsageError):
-                self._recordings.forget([self._store.contexts.get(name).id])
+                self._recordings.forget(self._store.contexts.get(name))
 
     # Running
 
@@ -155,8 +156,9 @@ class Evals:
                 report = replace(report, today=before.today)
             run = Run(self._runs.begin(report), self._runs)
             self._running[report.suite_id] = run
-        not_before = report.started if plan.live else 0
-        recorder = Recorder(self._store, self._pipeline, self._recordings, report.today, not_before)
+        recorder = self.recorder(report.today)
+        if plan.live:
+            recorder.not_before = report.started
         consents = StoredConsents(self._store.db)
         permissions = Permissions(consents=consents, allow_hosted=plan.allow_hosted)
         examiner = Examiner(plan, recorder, permissions, self._store.contexts.all(), run.show)
@@ -166,6 +168,16 @@ class Evals:
     def running(self, suite: NamedSuite) -> Run | None:
         run = self._running.get(_suite_id(self.get(suite)))
         return run if run and not run.done else None
+
+    # Recordings
+
+    def recorder(self, today: date | None = None) -> Recorder:
+        """A way to call through the recordings."""
+        return Recorder(self._store, self._pipeline, self._recordings, today or date.today())
+
+    def recorded(self, context: Context) -> list[Response]:
+        """The context's recordings in this environment, newest first. Some may be failures."""
+        return self._recordings.of(self._store.resolved(context))
 
     # Kept runs
 

@@ -8,19 +8,31 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from livectx.definition import Connection, Context
-from livectx.definition.demo import Demo
 from livectx.definition.files import decode, read_toml
 from livectx.definition.keys import free_name
 from livectx.definition.model import name_key
 from livectx.errors import ConflictError, DefinitionError, NotFoundError, StorageError
 from livectx.store.disk import Watched, storage_error
 
-Named = TypeVar("Named", Context, Connection, Demo)
+
+class Filed(Protocol):
+    """A frozen struct that has a file, such as a context."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def revision(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=Filed)
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
@@ -164,7 +176,9 @@ class Definitions(Generic[Named]):
         table = {}
         try:
             table = read_toml(data)
-            return replace(self._build(table), id=path.stem, revision=digest(data))
+            built: Any = self._build(table)
+            filed: Named = replace(built, id=path.stem, revision=digest(data))
+            return filed
         except DefinitionError as error:
             return Broken(path, str(error), str(table.get("name", "")))
 

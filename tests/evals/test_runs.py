@@ -44,7 +44,7 @@ def test_one_recording_serves_every_variant_model_and_later_run(ws, api, model, 
     models = [ws.models.current, replace(ws.models.current, name="second")]
     first = ws.evaluate(suite, models=models, repeat=2)
     asked = list(model.requests)
-    ws.purge()
+    ws.calls.purge()
     with Workspace(ws.path) as later:
         second = later.evaluate(suite, models=models, repeat=2)
     assert len(api.seen) == 1
@@ -148,6 +148,7 @@ def test_with_store_bodies_off_no_response_is_written(ws, api, model, suite_of):
 def test_forget_erases_runs_and_recordings(ws, api, suite_of):
     suite = suite_of(COUNT)
     ws.evaluate(suite)
+    assert [response.status for response in ws.evals.recorded(ws.get("Stock"))] == [200]
     ws.evals.forget(suite)
     assert ws.evals.reports(suite) == []
     ws.evaluate(suite)

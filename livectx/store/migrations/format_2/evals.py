@@ -6,8 +6,8 @@ import sqlite_utils
 def upgrade(db: sqlite_utils.Database) -> None:
     db.execute(
         """CREATE TABLE recordings (
-            key TEXT PRIMARY KEY, context_id TEXT NOT NULL, response TEXT NOT NULL,
-            body BLOB NOT NULL
+            key TEXT PRIMARY KEY, context_id TEXT NOT NULL, environment TEXT NOT NULL,
+            response TEXT NOT NULL, body BLOB NOT NULL
         )"""
     )
     db.execute(
