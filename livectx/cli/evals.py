@@ -150,6 +150,8 @@ def _run(ws: "livectx.Workspace", plan: "Plan") -> "Report":
     report = ws.evals.start(plan).follow(_show_progress if sys.stderr.isatty() else None)
     if sys.stderr.isatty():
         click.echo("\r\033[K", err=True, nl=False)
+    if report.recorded_since:
+        warn(f"It used responses recorded since {report.recorded_since}. --live fetches anew.")
     if report.note:
         warn(report.note)
     return report

@@ -154,6 +154,13 @@ class Report(Struct, frozen=True, kw_only=True):
         return None if answers is None else answers + sum(one.other_cost for one in self.outcomes)
 
     @property
+    def recorded_since(self) -> date | None:
+        """The day of the oldest response that an earlier run had recorded, if any was used."""
+        times = [call.fetched for outcome in self.outcomes for call in outcome.calls]
+        earlier = [at for at in times if at and at < self.started]
+        return date.fromtimestamp(min(earlier)) if earlier else None
+
+    @property
     def scores(self) -> list[Score]:
         """For each model, `current` and then the other variants."""
         return [self.score(variant, model) for model in self.models for variant in self.variants]

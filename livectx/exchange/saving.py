@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,7 +15,9 @@ from livectx.definition.model import name_key
 from livectx.errors import LivectxError
 from livectx.exchange.review import review
 from livectx.store import Store
-from livectx.store.definitions import Definitions, Named
+from livectx.store.definitions import Definitions
+
+Named = TypeVar("Named", Context, Connection)
 from livectx.store.disk import Folder, storage_error
 
 

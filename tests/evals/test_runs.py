@@ -50,6 +50,8 @@ def test_one_recording_serves_every_variant_model_and_later_run(ws, api, model, 
     assert len(api.seen) == 1
     assert [score.passed for score in first.scores + second.scores] == [4] * 8
     assert model.requests[len(asked) :] == asked
+    assert first.recorded_since is None
+    assert second.recorded_since == first.today
 
 
 def test_live_fetches_once_more_past_the_cache(ws, api, suite_of):
