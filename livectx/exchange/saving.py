@@ -16,9 +16,9 @@ from livectx.errors import LivectxError
 from livectx.exchange.review import review
 from livectx.store import Store
 from livectx.store.definitions import Definitions
+from livectx.store.disk import Folder, storage_error
 
 Named = TypeVar("Named", Context, Connection)
-from livectx.store.disk import Folder, storage_error
 
 
 def save_all(
