@@ -1,5 +1,6 @@
 """A month of the workspace as it is configured, line by line."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -43,7 +44,7 @@ class Line(NamedTuple):
     times: float
     """For each of `messages`."""
     messages: float
-    """Those of the month that the context is on with."""
+    """Those of the month that the context is on with; for a served context, its calls."""
     price: float | None
     """USD for one token or request."""
     basis: str
@@ -87,6 +88,7 @@ class Bill:
         logged = Filter(basis.period, environments=basis.environments, clients=basis.clients)
         callers = tuple(caller for caller in get_args(Caller) if caller != "eval")
         self._called = Report(store, replace(logged, callers=callers), {}).contexts
+        self._served = Report(store, replace(logged, callers=("serve",)), {})
         self._chats = Chats(store, logged)
         in_use = [context for context in store.contexts.all() if self._is_in_use(context)]
         in_use = in_use if contexts is None else contexts
@@ -101,6 +103,7 @@ class Bill:
         lines = list(self._conversation_lines())
         for item in self._profiles:
             lines += self._context_lines(item)
+        lines += self._served_lines()
         lines = [line for line in lines if line.times and line.messages and line.each != 0]
         lines.sort(key=lambda line: (line.cost or 0, line.amount or 0), reverse=True)
         return sorted(lines, key=lambda line: PARTS.index(line.part))
@@ -138,7 +141,11 @@ class Bill:
     @cached_property
     def notes(self) -> list[str]:
         """What the total leaves out, and where a cap would refuse calls."""
-        unused = [context.name for context in self._contexts if not self.traffic.share(context)]
+        unused = [
+            context.name
+            for context in self._contexts
+            if not self.traffic.share(context) and context.id not in self._served.contexts
+        ]
         unsized = [line.context for line in self.lines if line.each is None]
         by_name = {context.name: context for context in self._contexts}
         capped = [
@@ -216,6 +223,23 @@ class Bill:
         misses = use.calls * (1 - hit_rate)
         fee = context.price_per_call
         yield Line(FEES, name, item.requests_per_call, misses, messages, fee, basis)
+
+    def _served_lines(self) -> Iterator[Line]:
+        """The API fees of `livectx serve` at its logged rate. Its clients pay for their models."""
+        if not self._served.contexts:
+            return
+        where, parameters = self._served.filter.sql()
+        with self._store.db.read() as connection:
+            query = f"SELECT at FROM calls WHERE {where} ORDER BY at LIMIT 1"
+            (first,) = connection.execute(query, parameters).fetchone()
+        _, end = self._basis.period.span
+        days = max((min(end, time.time()) - first) / 86_400, 1)
+        for context in self._contexts:
+            served = self._served.contexts.get(context.id)
+            if served and served.calls:
+                basis = f"served: {served.calls:,} calls in {units.number(days)} days"
+                each, calls = served.requests / served.calls, served.calls / days * DAYS
+                yield Line(FEES, context.name, each, 1, calls, context.price_per_call, basis)
 
 
 def _some(names: list[str], most: int = 8) -> str:

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 
 from livectx import samples
-from livectx.definition import Context, secret_names, to_table
+from livectx.definition import Context, Variable, secret_names, to_table
 from livectx.definition.tool import Tool
 from livectx.paths import SERVE_PORT
 
@@ -15,7 +15,7 @@ NOT_TRIED = "This has not been tried in Msty Studio itself."
 
 _AUTHORIZATION = {"Authorization": "Bearer <KEY>"}
 _IN_MSTY = {"name", "method", "url", "headers", "body", "mode", "prompt", "process", "notes"}
-_NO_PART_OF_A_CALL = {"checks", "not_secrets", "tool_name"}
+_NOT_LISTED = {"checks", "not_secrets", "tool_name", "variables"}
 _PASS_ON = 'return typeof data === "string" ? data : JSON.stringify(data)'
 
 
@@ -77,7 +77,11 @@ def msty_form(tool: Tool, commands: str) -> MstyForm:
 
 
 def _beyond_msty(context: Context) -> list[str]:
-    needs = [key for key in to_table(context) if key not in _IN_MSTY | _NO_PART_OF_A_CALL]
+    needs = [key for key in to_table(context) if key not in _IN_MSTY | _NOT_LISTED]
+    if any(
+        variable != Variable(example=variable.example) for variable in context.variables.values()
+    ):
+        needs.append("the details of variables")
     if re.search(r"(?<![.\w])response\b", context.process):
         needs.append("the function's `response`")
     if "\\{" in "".join([context.url, context.body, *context.headers.values()]):

@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from livectx import Workspace
+from livectx import Workspace, background
+from livectx.call import CallOptions
 from livectx.costs import tables
 from livectx.costs.assumptions import DAYS, Assumptions
 from livectx.costs.bill import PARTS
@@ -179,3 +180,15 @@ def test_each_line_can_be_checked_from_its_own_figures(ws, model):
         )
         unit = 1e6 if "million" in row["× price"] else 1
         assert size * times * messages * price / unit == pytest.approx(cost, rel=0.01)
+
+
+def test_served_calls_are_billed_at_their_logged_rate_and_by_key(ws, api, monkeypatch):
+    context = ws.add(name="Quotes", url=api.url, price_per_call=0.5)
+    now = time.time()
+    for days_ago, client in ((10, "portal"), (5, "portal"), (0, "portal"), (0, "bot")):
+        monkeypatch.setattr(time, "time", lambda at=now - days_ago * 86_400: at)
+        background.run(ws.pipeline.call(context, {}, CallOptions("serve", client=client)))
+    no_chats = Assumptions(messages_per_day=0)
+    assert ws.costs.bill(no_chats).total().known == pytest.approx(4 / 10 * DAYS * 0.5)
+    of_one_key = Filter(Period.latest(30), clients=("portal",))
+    assert ws.costs.bill(no_chats, of_one_key).total().known == pytest.approx(3 / 10 * DAYS * 0.5)
