@@ -80,7 +80,7 @@ def kills(home: Path, url: str, times: int) -> int:
             time.sleep(0.02)
         with Workspace(home) as ws, closing(sqlite3.connect(home / "livectx.db")) as db:
             contexts, broken = ws.scan()
-            assert (len(contexts), broken) == (6, [])
+            assert (len(contexts), broken) == (7, [])
             assert all(secret.source for secret in ws.secret_uses())
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             assert returned <= {row[0] for row in db.execute("SELECT id FROM calls")}

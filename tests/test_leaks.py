@@ -167,7 +167,7 @@ def test_two_workspaces_share_definitions_through_git_and_no_key(ws, serve, mode
     model.play(echoes)
     commands = [["call", "Weather"], ["check", "Weather"], ["chat", "Hello", "-c", "Weather"]]
     seen = [done.stdout + done.stderr for done in (cli(*command) for command in commands)]
-    seen += background.run(over_mcp(ws.path, ["Weather"]))[1:]
+    seen += background.run(over_mcp(ws.path, ["Weather"]))[1:-1]  # the last is the query
     for text in seen:
         assert f"livectx secret allow API_KEY {weather.url}" in text
     assert weather.seen == []

@@ -78,14 +78,14 @@ def test_secrets(cli, ws, api):
     assert cli("secret", "set", "KEY", input="fake-key-1\r\n").returncode == 0
     assert cli("call", "a").returncode == 0
     assert api.seen[0].headers["X-K"] == "fake-key-1"
-    assert cli("secret", "list").stdout.split()[-3:] == ["KEY", "workspace", "a"]
+    assert cli("secret", "list").stdout.split()[-4:] == ["KEY", "workspace", "a", api.url]
     assert [cli("secret", "remove", "KEY").returncode for _ in range(2)] == [0, 2]
 
 
 def test_checks_notice_a_change_of_shape_or_size(cli, ws, api):
     ws.add(name="a", url=api.url, checks=[{"contains": "price", "max_tokens": 20}])
     api.answer({"price": 1})
-    assert cli("check").stdout.endswith("5 of 5 checks passed.\n")
+    assert cli("check").stdout.endswith("6 of 6 checks passed.\n")
     for reply, words in (
         ({"cost": 1}, "does not contain"),
         ({"price": list(range(30))}, "The check allows"),
@@ -114,7 +114,7 @@ def test_no_escape_reaches_a_terminal(ws, api, args):
     os.close(theirs)
     shown = b""
     with contextlib.suppress(OSError):
-        while chunk := os.read(ours, 4096):
+        for chunk in iter(lambda: os.read(ours, 4096), b""):
             shown += chunk
     os.close(ours)
     assert "red" in shown.decode()
