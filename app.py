@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from livectx import background
+from livectx.ui.connections.environment import environment_header
 from livectx.ui.gate import Guard, require_password
 from livectx.ui.session import chat_only
 from livectx.ui.shell import frame, pages, show_errors, warm_up
@@ -17,6 +18,8 @@ def main() -> None:
     page = st.navigation(pages(), position="hidden" if chat_only() else "top")
     require_password()
     with show_errors():
+        with st.container(key="aside"):
+            environment_header()
         page.run()
     warm_up()
 

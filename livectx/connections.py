@@ -99,13 +99,13 @@ class Connections:
         """The groups of two or more contexts that could share a connection."""
         groups: dict[bytes, list[Context]] = {}
         for context in self._store.contexts.all():
-            if _can_be_gathered(context):
+            if can_be_gathered(context):
                 groups.setdefault(_server_and_sign_in(context), []).append(context)
         return [Gathering(_origin(group[0].url), group) for group in groups.values() if group[1:]]
 
     def gather(self, contexts: Sequence[Context], name: str = "") -> Connection:
         """Move what the contexts share to a new connection. Their requests stay the same."""
-        if not contexts or not all(map(_can_be_gathered, contexts)):
+        if not contexts or not all(map(can_be_gathered, contexts)):
             raise UsageError(
                 "Only contexts with no connection, no variable in their host and no key in their "
                 "file can be gathered."
@@ -124,7 +124,7 @@ class Connections:
         return connection
 
 
-def _can_be_gathered(context: Context) -> bool:
+def can_be_gathered(context: Context) -> bool:
     if context.connection or context.pasted or is_sample(context):
         return False
     return not has_variable(_origin(context.url))

@@ -1,12 +1,14 @@
 import streamlit as st
 
 from livectx.definition import Context
+from livectx.ui.connections.editor import connection_editor
+from livectx.ui.connections.listing import connection_list
 from livectx.ui.contexts import state
 from livectx.ui.contexts.editor import editor
 from livectx.ui.contexts.listing import context_list
 from livectx.ui.contexts.toolbar import toolbar
 from livectx.ui.secret_questions import key_in_file
-from livectx.ui.session import workspace
+from livectx.ui.session import drafts, workspace
 
 ws = workspace()
 contexts, broken = ws.scan()
@@ -29,6 +31,7 @@ with st.container(horizontal=True, wrap=False, gap="medium", key="contexts-page"
         about = "A live context is one HTTP endpoint whose response goes to a model."
         st.subheader("Contexts", anchor=False, help=about)
         context_list(contexts, broken, draft)
+        connection_list(ws, "" if draft else state.open_id())
 
     with st.container(gap="xsmall"):
         if draft:
@@ -37,6 +40,9 @@ with st.container(horizontal=True, wrap=False, gap="medium", key="contexts-page"
                 if draft.saved:
                     key_in_file(ws, draft.saved, key="editor")
             editor(ws, draft)
+        elif state.open_id().startswith(state.CONNECTION):
+            connection_id = state.open_id().removeprefix(state.CONNECTION)
+            connection_editor(ws, drafts().connection(connection_id))
         else:
             from livectx.ui.exchange.importer import import_panel
 

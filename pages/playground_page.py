@@ -5,6 +5,7 @@ from livectx.ui import session
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.contexts.footer import footer
 from livectx.ui.playground import outcome, source
+from livectx.ui.playground.personal import offer_redaction
 from livectx.ui.playground.tabs import work_tabs
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
@@ -46,6 +47,8 @@ with gets:
             outcome.show_outcome(ws, draft, result, values, question)
     outcome.compact_toggle(fields)
 with work:
+    with st.container(gap="xsmall"):
+        offer_redaction(fields, result)
     work_tabs(ws, fields, context, values, result)
 
 with st.container(key="footer", gap="xsmall"):

@@ -12,7 +12,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from livectx import engine
-from livectx.call import CallOptions, Pipeline
+from livectx.call import CallOptions, Pipeline, privacy
 from livectx.call.mask import Mask
 from livectx.chat import readiness, wording
 from livectx.chat.history import history_of, standing, what_went_out, with_current_flags
@@ -214,6 +214,7 @@ class Chat:
 
         actions = [call for replies in earlier for reply in replies for call in reply.actions]
         permissions = Permissions(audience, run.ask, self._consents, allow_hosted, actions)
+        permissions.personal_in = partial(privacy.personal_in_last_result, self._store)
         if retry_of:
             earlier[-1] = [what_went_out(reply) for reply in earlier[-1] if reply.actions]
         options = CallOptions("chat", chat_id=chat.id, scope=chat.id, replay=setup.replay)

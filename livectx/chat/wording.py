@@ -141,7 +141,7 @@ def _notice(call: Call, result: CallResult) -> str:
 
 
 def _facts(call: Call, result: CallResult, money: Money, zone: tzinfo | None) -> str:
-    facts = []
+    facts = [result.environment] if result.environment else []
     if call.fetched is not None and result.replayed:
         facts.append(f"recorded {moment(call.fetched, zone)}")
     elif call.fetched is not None:

@@ -127,8 +127,9 @@ def _checked(
                 known = ", ".join(SHARED_KEYS)
                 raise DefinitionError(f"Unknown key '{key}'. A connection's keys are: {known}.")
         keys = _overridden(inherited, own)
+        if isinstance(keys.get("url"), str):
+            address.check(keys["url"].strip(), {})
         context = as_written({"name": name, "connection": name, "url": ANY_BASE} | keys)
-        address.check(context.url, {})
         for variable in all_inputs(context):
             raise DefinitionError(
                 f"A connection can hold secrets, such as ${{API_KEY}}, but no variable. "

@@ -96,7 +96,7 @@ class Draft(KeptEdits):
         async def call() -> None:
             result = await self._pipeline.call(flat, values or {}, options)
             fetch = _Fetch(result, request_keys(flat), message)
-            self._processed = ((_without_notes(context), message), fetch, result)
+            self._processed = ((_without_notes(flat), message), fetch, result)
             self._take(fetch)
 
         if not self.is_testing:
@@ -141,11 +141,15 @@ class Draft(KeptEdits):
     @property
     def out_of_date(self) -> bool:
         """Whether the response in hand answers another request than the draft now makes."""
+        if not self._fetch:
+            return False
         try:
-            keys = self._request_keys(self.context())
-            return bool(self._fetch and self._fetch.request_keys != keys)
+            flat = self._store.resolved(self.context())
         except DefinitionError:
-            return self._fetch is not None
+            return True
+        response = self._fetch.result.response
+        lacks_values = response is not None and not set(response.redacted) <= set(flat.redact)
+        return lacks_values or self._fetch.request_keys != request_keys(flat)
 
     def was_fetched_for(self, values: Mapping[str, Any]) -> bool:
         """Whether the response in hand is for these arguments, typed or as text."""
@@ -159,7 +163,7 @@ class Draft(KeptEdits):
         fetch, processed = self._fetch, self._processed
         if not fetch:
             return None
-        context = self.context()
+        context = self._store.resolved(self.context())
         question = fetch.message if question is None else question
         made_of = (_without_notes(context), question)
         if processed and processed[0] == made_of and processed[1] is fetch:

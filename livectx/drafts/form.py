@@ -11,6 +11,7 @@ from msgspec import Struct
 from livectx.definition import (
     Auth,
     Context,
+    Follow,
     Input,
     Pages,
     Variable,
@@ -18,26 +19,41 @@ from livectx.definition import (
     graphql_advice,
     to_table,
 )
+from livectx.definition.address import joined
 from livectx.definition.variables import all_inputs
 from livectx.drafts.labels import label, labelled
 from livectx.drafts.numbers import parse_number
-from livectx.drafts.text import headers_text, parse_headers
+from livectx.drafts.text import headers_text, parse_headers, parse_pairs
 from livectx.errors import DefinitionError, UsageError
 
 UNNAMED = "Untitled"
 
-_TABLES: dict[str, type[Struct]] = {"auth": Auth, "pages": Pages, "variables": Variable}
-_WHOLE = ("max_tokens", "most_items", "max_calls_per_day", "max_calls_per_month", "pages.max")
+_TABLES: dict[str, type[Struct]] = {
+    "auth": Auth,
+    "pages": Pages,
+    "follow": Follow,
+    "variables": Variable,
+}
+_WHOLE = (
+    "max_tokens",
+    "most_items",
+    "max_calls_per_day",
+    "max_calls_per_month",
+    "pages.max",
+    "follow.max",
+)
 _NUMBERS = (*_WHOLE, "timeout_seconds", "cache_seconds", "price_per_call")
-_LEAST = {"pages.max": 1, "timeout_seconds": 0.001}
+_LEAST = {"pages.max": 1, "follow.max": 1, "timeout_seconds": 0.001}
 _TEMPLATES = ("url", "headers", "body")
-_CODE = ("process", "fail_if", "pages.items", "pages.next")
+_CODE = ("process", "fail_if", "pages.items", "pages.next", "follow.items", "follow.arguments")
+_PAIRS = ("auth.headers", "auth.form", "auth.send")
 
 
 class Form(Struct):
     """The keys of a definition, each reached by a path such as `auth.user`.
 
-    The headers are one text. A number may be given as typed, and stays text while it is wrong.
+    Headers and the like are one text. A number may be given as typed, and stays text while it
+    is wrong.
     """
 
     fields: dict[str, Any] = {}
@@ -45,11 +61,20 @@ class Form(Struct):
     """The variables in the templates, when those could last be read."""
     set_aside: dict[str, Any] = {}
     """Tables that are out of use, in case they are wanted again: another sign-in's, say."""
+    is_override: bool = False
+    """These are an environment's keys, which override those of its connection."""
+
+    @classmethod
+    def of_table(cls, table: dict[str, Any]) -> Self:
+        form = cls(dict(table))
+        for path in ("headers", *_PAIRS):
+            if isinstance(form.get(path), dict):
+                form.put(path, headers_text(form.get(path)))
+        return form
 
     @classmethod
     def of(cls, context: Context) -> Self:
-        form = cls(to_table(context))
-        form.put("headers", headers_text(context.headers))
+        form = cls.of_table(to_table(context))
         if context.name == UNNAMED and not context.revision:
             form.put("name", None)
         form.find_slots()
@@ -85,7 +110,8 @@ class Form(Struct):
         parent_path, _, key = path.rpartition(".")
         table = dict(self.get(parent_path) or {}) if parent_path else self.fields
         is_blank = value == "" and default(path) is None
-        if value is None or value == default(path) or is_blank:
+        inherits = path == "timeout_seconds" and (self.is_override or self.get("connection"))
+        if value is None or is_blank or (value == default(path) and not inherits):
             table.pop(key, None)
         else:
             table[key] = value
@@ -94,6 +120,16 @@ class Form(Struct):
             group, _, name = parent_path.partition(".")
             is_extra_input = group == "variables" and name and name not in self.slots
             self.put(parent_path, table if table or is_extra_input else None)
+
+    def connect(self, connection: str, base: str, old_base: str) -> None:
+        """Change the connection, whose URL is `base`. The context's own URL becomes a path."""
+        url = self.get("url").strip()
+        if not connection:
+            url = joined(old_base, url) if old_base else url
+        elif base and url.startswith(base.rstrip("/") + "/"):
+            url = url.removeprefix(base.rstrip("/"))
+        self.put("connection", connection)
+        self.set("url", url)
 
     def add_header(self, name: str, value: str) -> None:
         headers = parse_headers(self.get("headers"))
@@ -136,17 +172,29 @@ class Form(Struct):
         if not self.get("url").strip():
             raise DefinitionError("Enter the URL of the endpoint.")
         name = self.get("name").strip()
-        headers = parse_headers(self.get("headers"))
-        table = self.fields | {"name": name if name or named else UNNAMED, "headers": headers}
+        table = self.table() | {"name": name if name or named else UNNAMED}
+        try:
+            return from_table(table, of=of)
+        except DefinitionError as error:
+            raise labelled(error) from None
+
+    def table(self) -> dict[str, Any]:
+        """The keys as a file has them. Raises DefinitionError for text that cannot be read."""
+        form = Form(dict(self.fields))
+        if self.get("headers"):
+            form.put("headers", parse_headers(self.get("headers")))
+        for path in _PAIRS:
+            if self.get(path):
+                form.put(path, parse_pairs(self.get(path), label(path)))
         try:
             for path in _NUMBERS:
                 if isinstance(self.get(path), str):
                     _number(path, self.get(path))
-            return from_table(table, of=of)
-        except DefinitionError as error:
-            raise labelled(error) from None
         except UsageError as error:
             raise DefinitionError(str(error)) from None
+        if self.get("follow"):  # an empty key has a plainer error than a missing one
+            form.fields["follow"] = {"items": "", "url": ""} | self.get("follow")
+        return form.fields
 
     def _switch_sign_in(self, kind: str | None) -> None:
         if self.get("auth"):
@@ -184,8 +232,10 @@ class Form(Struct):
 def default(path: str) -> Any:
     """What a key is when it is not written. None for a table."""
     group, *within = path.split(".")
+    if path in ("headers", *_PAIRS):
+        return ""
     if not within:
-        return "" if group == "headers" else _defaults(Context).get(group)
+        return _defaults(Context).get(group)
     if group == "variables" and len(within) == 1:
         return None
     return _defaults(_TABLES[group]).get(within[-1])

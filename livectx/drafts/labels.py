@@ -23,13 +23,26 @@ _LABELS = {
     "variable": "Paging variable",
     "max": "Most pages",
     "enum": "Allowed values",
+    "auth.url": "Login URL",
+    "auth.method": "Login method",
+    "auth.headers": "Login headers",
+    "auth.body": "Login body",
+    "auth.form": "More form fields",
+    "auth.send": "Headers to send",
+    "auth.key": "Signing key",
+    "auth.message": "Text to sign",
+    "follow": "Follow-up",
+    "follow.items": "Items to follow",
+    "follow.url": "URL of an item",
+    "follow.arguments": "Values from an item",
+    "follow.max": "Most items to follow",
 }
 
 
 def label(path: str) -> str:
     """For `auth.token_url`, "Token URL"."""
     key = path.rpartition(".")[2]
-    return _LABELS.get(key) or key.replace("_", " ").capitalize()
+    return _LABELS.get(path) or _LABELS.get(key) or key.replace("_", " ").capitalize()
 
 
 def full_label(path: str) -> str:

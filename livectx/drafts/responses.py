@@ -13,7 +13,7 @@ from livectx.errors import CallError, DefinitionError
 # A key that is not listed here is taken to change the request.
 _NOT_SENT = """name tool_name mode notes prompt process picks most_items read_as fail_if compact
     max_tokens timeout_seconds cache_seconds price_per_call max_calls_per_day max_calls_per_month
-    confirm local_only not_secrets connection checks variables""".split()
+    confirm local_only not_secrets connection redact checks variables""".split()
 _NOT_SENT_OF_A_VARIABLE = ("description", "example", "enum", "pattern", "schema")
 _PROCESSING = ("process", "picks", "most_items", "read_as")
 

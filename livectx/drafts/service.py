@@ -9,6 +9,7 @@ import msgspec
 
 from livectx.call import Pipeline
 from livectx.definition import Context
+from livectx.drafts.connection import ConnectionDraft
 from livectx.drafts.draft import Draft
 from livectx.drafts.edits import Edits, unedited
 from livectx.drafts.form import Form
@@ -25,6 +26,8 @@ class Drafts:
     def __init__(self, store: Store, pipeline: Pipeline, owner: str = "") -> None:
         self._store, self._pipeline = store, pipeline
         self._files = DraftFiles(store.home, owner)
+        self._connection_files = DraftFiles(store.home, f"connections of {owner}")
+        self._connections: dict[str, ConnectionDraft] = {}
         self._owners = {owner: self}
         self._lock = threading.RLock()
         self._drafts: list[Draft] = []  # the latest to be opened is last
@@ -71,6 +74,17 @@ class Drafts:
             draft = self._add(Edits(f"draft:{uuid4().hex[:12]}", Form()))
         if context:
             draft.become(context)
+        return draft
+
+    def connection(self, connection_id: str) -> ConnectionDraft:
+        """The draft of a connection's id, or with "" that of a new one."""
+        saved = self._store.connections.by_id(connection_id) if connection_id else None
+        with self._lock:
+            if connection_id not in self._connections:
+                draft = ConnectionDraft(self._connection_files, saved, connection_id)
+                self._connections[connection_id] = draft
+            draft = self._connections[connection_id]
+        draft.refresh(saved)
         return draft
 
     def unsaved(self) -> list[Draft]:

@@ -14,29 +14,33 @@ def headers_text(headers: dict[str, str]) -> str:
 
 
 def parse_headers(text: str) -> dict[str, str]:
+    """In lower case, a header such as `url` would be taken for a misplaced key of the file."""
+    return {
+        name.title() if name in Context.__struct_fields__ else name: value
+        for name, value in parse_pairs(text, "the headers").items()
+    }
+
+
+def parse_pairs(text: str, subject: str) -> dict[str, str]:
     """`Name: value` lines, or a JSON object."""
     if text.lstrip().startswith("{"):
         try:
             return {name: as_text(value) for name, value in json.loads(text).items()}
         except ValueError:
             raise DefinitionError(
-                "The headers are not valid JSON. One `Name: value` per line works too."
+                f"The text of {subject} is not valid JSON. One `Name: value` per line works too."
             ) from None
-    headers = {}
+    pairs = {}
     for number, line in enumerate(text.replace("\r", "").split("\n"), 1):
         if not line.strip():
             continue
         name, colon, value = (part.strip() for part in line.partition(":"))
         if not (name and colon):
-            raise DefinitionError(
-                f"Line {number} of the headers needs a colon, as in Accept: application/json."
-            )
-        if name in Context.__struct_fields__:
-            name = name.title()  # in lower case, it would be taken for a misplaced key of the file
-        if name in headers:
-            raise DefinitionError(f"The header {name} is given twice.")
-        headers[name] = value
-    return headers
+            raise DefinitionError(f"Line {number} of {subject} needs a colon, as in Name: value.")
+        if name in pairs:
+            raise DefinitionError(f"In {subject}, {name} is given twice.")
+        pairs[name] = value
+    return pairs
 
 
 def parse_list(text: str) -> list[Any]:

@@ -60,6 +60,8 @@ class Permissions:
     """Private data may go to a hosted model without consent. Local-only data still may not."""
     actions: list[Call] = field(default_factory=list)
     """The calls that have acted in this conversation. Approval of a repeat names them."""
+    personal_in: Callable[[str], str] = lambda _: ""
+    """By a context's id, what looks personal in its data, for the question of consent."""
 
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
     _answers: dict[Ask, bool] = field(default_factory=dict, init=False)
@@ -146,7 +148,12 @@ class Gate:
             f"Send private data to {name}? These contexts use a secret or a private address. "
             "You are asked once for each."
         )
-        detail = "\n".join(f"{source.name}: from {source.host}" for source in sources)
+        lines = []
+        for source in sources:
+            personal = await asyncio.to_thread(self._permissions.personal_in, source.id)
+            warning = f". Its last result seems to hold {personal}" if personal else ""
+            lines.append(f"{source.name}: from {source.host}{warning}")
+        detail = "\n".join(lines)
         ask = Ask("consent", question, detail, "Allow", "Don't send")
         allowed = await self._permissions.ask_once(ask)
         if allowed and self._permissions.consents:

@@ -72,6 +72,7 @@ class CallResult(Struct, frozen=True, kw_only=True):
     cost: float
     notice: str
     caveats: tuple[str, ...] = ()
+    environment: str = ""
 
     @property
     def ok(self) -> bool:

@@ -1,8 +1,8 @@
 """All that depends on Streamlit's own markup, which can change with any of its releases.
 
 A widget's key can ask for a style. One that starts with "code" holds code, "row" is a line of a
-list, "footer" stays at the foot of the window, and "unseen" takes no room. Within "panes",
-"pane-result" stands beside "pane-form" if there is room, and else below it.
+list, "footer" stays at the foot of the window, "aside" stands in the header, and "unseen" takes no
+room. Within "panes", "pane-result" stands beside "pane-form" if there is room, and else below it.
 """
 
 MAIN = '[data-testid="stMainBlockContainer"]'
@@ -39,6 +39,12 @@ STYLE = """<style>
 div:has(> .st-key-footer) {
   position: sticky; bottom: 0; z-index: 5; padding: 0.6rem 0;
   background: light-dark(#ffffff, #11171a); border-top: 1px solid #8884;
+}
+div:has(> .st-key-aside) {
+  position: fixed; top: 0.55rem; right: 3.6rem; width: auto; z-index: 999991;
+}
+.st-key-header-chosen [data-testid="stSelectbox"] > div > div:first-child {
+  border-color: #d97706; background: light-dark(#fff3dc, #3d2c0c);
 }
 .st-key-no-toolbar [data-testid="stElementToolbar"] { display: none; }
 div:has(> [class*="st-key-unseen"]) { display: none; }

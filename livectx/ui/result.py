@@ -30,6 +30,8 @@ def show_status(result: Result) -> None:
             f":red-badge[:material/close: {result.outcome.title()}]",
             f":gray-badge[{status}]",
         ]
+    if result.environment:
+        badges.append(f":orange-badge[{plain(result.environment)}]")
     badges.append(f":gray-badge[{units.duration(result.ms / 1000)}]")
     if result.requests > 1:
         badges.append(f":gray-badge[{result.requests} requests]")

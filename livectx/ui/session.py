@@ -16,6 +16,8 @@ from livectx.paths import default_home
 from livectx.workspace import Workspace
 
 CHAT_ONLY = "LIVECTX_CHAT_ONLY"
+_ENVIRONMENT = "environment"
+_last_chosen: dict[str, str] = {}
 _COOKIE = "livectx_visitor"
 _COOKIE_SECONDS = 30 * 86_400
 
@@ -28,8 +30,22 @@ SETTINGS = "pages/settings_page.py"
 
 
 def workspace() -> Workspace:
-    """One for all visitors, so that they share connections, workers and tokens."""
-    return _open(default_home())
+    """The workspace in this tab's environment. All visitors share its workers and tokens."""
+    home = default_home()
+    if _ENVIRONMENT not in st.session_state:
+        st.session_state[_ENVIRONMENT] = _last_chosen.get(visitor(), _open(home).env)
+    return _in_environment(home, st.session_state[_ENVIRONMENT])
+
+
+def choose_environment(name: str) -> None:
+    """For this tab, and for those that this browser opens or reloads from now on."""
+    st.session_state[_ENVIRONMENT] = _last_chosen[visitor()] = name
+
+
+@cache
+def _in_environment(home: Path, name: str) -> Workspace:
+    opened = _open(home)
+    return opened if name == opened.env else opened.in_environment(name)
 
 
 @cache

@@ -8,7 +8,7 @@ from livectx.call import CallOptions
 from livectx.definition import from_table
 from livectx.errors import UsageError
 from livectx.serve.catalogue import Catalogue, Client
-from tests.chatting import conversation, say, sent
+from tests.chatting import conversation, open_ask, say, sent
 from tests.servers import Reply
 
 
@@ -199,3 +199,13 @@ def test_a_drafts_response_is_out_of_date_in_another_environment(ws, tracker):
     assert "staging" in draft.result().text
     assert not draft.out_of_date
     assert ws.drafts.open("search").out_of_date
+
+
+def test_the_question_of_consent_mentions_personal_values(ws, api, hosted):
+    api.answer({"by": "min@example.test"})
+    ws.call(ws.add(name="One", url=api.url))
+    run = ws.chat.send(conversation(ws, "One"), "Hello", audience="owner")
+    asked = open_ask(run)
+    asked.decide(False)
+    run.wait()
+    assert "seems to hold e-mail addresses (1)" in asked.detail

@@ -25,7 +25,7 @@ def editor(ws: Workspace, draft: Draft) -> None:
     # What comes and goes has a container of its own, so that the inputs below it keep the focus.
     panes = st.container(horizontal=True, key="panes")
     with panes.container(key="pane-form", gap="xsmall"):
-        request_fields(fields)
+        request_fields(ws, fields, context)
         result_fields(fields)
         with st.container(gap="xsmall"):
             variable_fields(fields)

@@ -1,7 +1,8 @@
 """Inputs that read and write a key of the draft."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 import streamlit as st
 
@@ -14,15 +15,31 @@ from livectx.ui.contexts import state
 from livectx.ui.widgets import bound
 
 
-class Fields:
+class Editable(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def form(self) -> Form: ...
+
+    def editing(self) -> AbstractContextManager[Form]: ...
+
+
+class FormFields:
     """`path` is a key, with dots for a key within a table: `auth.user`."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.get = draft.get
+    def __init__(self, edited: Editable) -> None:
+        self._edited = edited
+
+    @property
+    def form(self) -> Form:
+        return self._edited.form
+
+    def get(self, path: str) -> Any:
+        return self.form.get(path)
 
     def key(self, name: str) -> str:
-        return f"editor.{self.draft.id}.{name}"
+        return f"editor.{self._edited.id}.{name}"
 
     def set(self, path: str, value: Any) -> None:
         self.change(Form.set, path, value)
@@ -31,19 +48,19 @@ class Fields:
         """For a callback: call `edit(form, *arguments)` as one step to undo."""
 
         def apply() -> None:
-            with self.draft.editing() as form:
+            with self._edited.editing() as form:
                 edit(form, *arguments)
 
         state.attempt(apply)
 
-    def text(self, path: str, *, code: bool = False, **options: Any) -> None:
+    def text(self, path: str, title: str = "", *, code: bool = False, **options: Any) -> None:
         value = self.get(path)
         shown = "" if value is None else as_text(value)
         if "\n" in shown:  # a one-line input would drop the line breaks
             self.area(path, code=code, **options)
         else:
             options |= self._bound(path, shown, code=code)
-            st.text_input(label(path), autocomplete="off", **options)
+            st.text_input(title or label(path), autocomplete="off", **options)
 
     def area(self, path: str, *, code: bool = False, **options: Any) -> None:
         options |= self._bound(path, self.get(path), code=code)
@@ -60,7 +77,8 @@ class Fields:
         if isinstance(value, str):
             shown, options["icon"] = value, ":material/error:"
         else:
-            shown = "" if value == default(path) else number_text(value)
+            is_written = value != default(path) or path in self.form.fields
+            shown = number_text(value) if is_written else ""
         options.setdefault("placeholder", number_text(default(path)))
         st.text_input(label(path), autocomplete="off", **self._bound(path, shown), **options)
 
@@ -92,3 +110,11 @@ class Fields:
     ) -> dict[str, Any]:
         key = f"code.{self.key(path)}" if code else self.key(path)
         return bound(key, shown, lambda value: self.set(path, parse(value)))
+
+
+class Fields(FormFields):
+    """Those of a context's draft."""
+
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft)
+        self.draft = draft

@@ -3,15 +3,19 @@
 import streamlit as st
 
 from livectx.definition import Context, inputs, tool_name
+from livectx.definition.address import is_relative
+from livectx.drafts import Form
 from livectx.exchange.promote import Candidate, candidates, promote
 from livectx.ui.contexts import state
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.text import plain
+from livectx.ui.widgets import bound
+from livectx.workspace import Workspace
 
 _MOST_SUGGESTIONS = 12
 
 
-def request_fields(fields: Fields) -> None:
+def request_fields(ws: Workspace, fields: Fields, context: Context | None) -> None:
     with st.container(horizontal=True, wrap=False):
         fields.text("name", placeholder="City weather", help="People and the model both see it.")
         fields.switch(
@@ -24,13 +28,19 @@ def request_fields(fields: Fields) -> None:
         fields.switch(
             "method", ["GET", "POST"], help="GET is retried after a passing fault; POST never."
         )
-    fields.text(
-        "url",
-        code=True,
-        placeholder="https://api.example.com/weather/{city:'city name'}",
-        help="`{city}` is a variable, `{city:'hint'}` describes it, `{days?}` is optional, "
-        "`${KEY}` is a secret.",
-    )
+    start = "" if fields.get("connection") else "https://api.example.com"
+    with st.container(horizontal=True, wrap=False):
+        fields.text(
+            "url",
+            code=True,
+            placeholder=f"{start}/weather/{{city:'city name'}}",
+            help="`{city}` is a variable, `{city:'hint'}` describes it, `{days?}` is optional, "
+            "`${KEY}` is a secret.",
+        )
+        _choose_connection(ws, fields)
+    with st.container():
+        if context and context.connection:
+            _address(ws, context)
     fields.area(
         "headers",
         code=True,
@@ -50,6 +60,35 @@ def request_fields(fields: Fields) -> None:
             advice = fields.draft.form.graphql_advice()
             if advice:
                 st.info(plain(advice))
+
+
+def _choose_connection(ws: Workspace, fields: Fields) -> None:
+    chosen = fields.get("connection")
+    urls = {connection.name: connection.url for connection in ws.connections.all()}
+
+    def connect(name: str) -> None:
+        fields.change(Form.connect, name, urls.get(name, ""), urls.get(chosen, ""))
+
+    if urls or chosen:
+        st.selectbox(
+            "Connection",
+            list(dict.fromkeys(["", *urls, chosen])),
+            format_func=lambda name: name or "None",
+            width=170,
+            help="It gives the address, headers and sign-in. The URL is then a path.",
+            **bound(fields.key("connection"), chosen, connect),
+        )
+
+
+def _address(ws: Workspace, context: Context) -> None:
+    flat = ws.resolved(context)
+    if flat.problem:
+        st.warning(plain(flat.problem), icon=":material/link_off:")
+    elif is_relative(context.url):
+        where = f"In {flat.environment}, this" if flat.environment else "This"
+        st.text(f"{where} calls {flat.url[:160]}")
+    else:
+        st.caption("Only a URL on the connection's own server gets its headers and sign-in.")
 
 
 def result_fields(fields: Fields) -> None:

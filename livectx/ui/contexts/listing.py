@@ -46,7 +46,7 @@ def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | N
     for context in _page_of(found, open_id, query):
         marks = context.mode.title() + (", unsaved" if context.id in unsaved else "")
         with rows:
-            _row(context.id, context.name, marks, open_id)
+            list_row(context.id, context.name, marks, open_id)
     if contexts and not found:
         st.caption("No context has that in its name, URL or notes.")
     _samples(contexts)
@@ -60,7 +60,9 @@ def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | N
 def _matches(context: Context, words: list[str]) -> bool:
     if not words:
         return True
-    text = name_key(f"{context.name} {context.mode} {context.url} {context.notes}")
+    text = name_key(
+        f"{context.name} {context.mode} {context.connection} {context.url} {context.notes}"
+    )
     return all(word in text for word in words)
 
 
@@ -68,7 +70,7 @@ def _drafts_with_no_file(contexts: list[Context], drafts: dict[str, Draft], open
     saved_ids = {context.id for context in contexts}
     for draft in drafts.values():
         if draft.id not in saved_ids:
-            _row(draft.id, draft.get("name").strip() or "New context", "Draft", open_id)
+            list_row(draft.id, draft.get("name").strip() or "New context", "Draft", open_id)
 
 
 def _page_of(found: list[Context], open_id: str, query: str) -> list[Context]:
@@ -86,9 +88,9 @@ def _page_of(found: list[Context], open_id: str, query: str) -> list[Context]:
     return found[(page - 1) * PER_PAGE : page * PER_PAGE]
 
 
-def _row(draft_id: str, name: str, marks: str, open_id: str) -> None:
+def list_row(draft_id: str, name: str, marks: str, open_id: str) -> None:
     st.button(
-        f"{plain(name)} &nbsp;:small[{marks}]",
+        f"{plain(name)} &nbsp;:small[{marks}]" if marks else plain(name),
         key=f"row.{draft_id}",
         type="primary" if draft_id == open_id else "secondary",
         width="stretch",

@@ -4,21 +4,20 @@ from typing import get_args
 
 import streamlit as st
 
-from livectx.definition import presets
-from livectx.definition.keys import free_name, suggested_name
+from livectx.connections import can_be_gathered
+from livectx.definition import Context, presets
 from livectx.definition.model import Format
 from livectx.drafts import Form
-from livectx.drafts.paging import start_paging, stop_paging
-from livectx.ui.contexts.fields import Fields
+from livectx.drafts.paging import find_list, start_paging, stop_paging
+from livectx.drafts.text import list_text, parse_list
+from livectx.shrink.personal import KINDS
+from livectx.ui.connections.listing import gather
+from livectx.ui.contexts.fields import Fields, FormFields
+from livectx.ui.contexts.sign_in import sign_in_fields
 from livectx.ui.contexts.variables import input_adder
 from livectx.ui.session import workspace
-from livectx.ui.widgets import following
-
-_SIGN_INS = {"": "None, or a header", "basic": "Basic", "oauth2": "OAuth2 client credentials"}
-_A_SECRET = (
-    "Paste it, or name a secret as `${NAME}`. "
-    "A pasted value moves to the secret store when you save."
-)
+from livectx.ui.text import plain
+from livectx.ui.widgets import bound, following
 
 
 def option_fields(fields: Fields) -> None:
@@ -26,6 +25,8 @@ def option_fields(fields: Fields) -> None:
         "Sign-in": (_sign_in, "auth"),
         "Format and errors": (_reading, "read_as charset fail_if compact"),
         "Paging": (_paging, "pages"),
+        "Follow-up": (_follow, "follow"),
+        "Redact": (_redact, "redact"),
         "Cache, price and caps": (
             _spending,
             "cache_seconds price_per_call max_calls_per_day max_calls_per_month",
@@ -50,34 +51,75 @@ def option_fields(fields: Fields) -> None:
 
 
 def _sign_in(fields: Fields) -> None:
-    fields.radio("auth.type", _SIGN_INS, "Sign-in")
-    kind = fields.get("auth.type")
+    if fields.get("connection"):
+        sign_in_fields(fields, without="As the connection")
+        return
+    sign_in_fields(fields)
+    draft = fields.draft
+    if draft.saved and not draft.changed and can_be_gathered(draft.saved):
+        st.button(
+            "Move the address and sign-in to a connection",
+            type="tertiary",
+            help="Other contexts can then share them, and they can differ by environment.",
+            on_click=gather,
+            args=(workspace(), [draft.saved]),
+        )
+
+
+def _follow(fields: Fields) -> None:
+    if not fields.get("follow"):
+        st.caption("Search, then fetch: each of the first items gets its `detail`, in one call.")
+        st.button("Fetch each item's detail", on_click=_start_following, args=(fields,))
+        return
     with st.container(horizontal=True):
-        if kind == "basic":
-            fields.text("auth.user")
-            fields.text("auth.password", type="password", help=_A_SECRET)
-        elif kind == "oauth2":
-            fields.text("auth.token_url", code=True, placeholder="https://id.example.com/token")
-            fields.text("auth.scope", placeholder="Optional", width=160)
-        else:
-            for preset in presets.HEADERS:
-                st.button(
-                    f"{preset} header",
-                    icon=":material/add:",
-                    on_click=fields.change,
-                    args=(_add_header, preset),
-                )
-    if kind == "oauth2":
-        with st.container(horizontal=True):
-            fields.text("auth.client_id")
-            fields.text("auth.client_secret", type="password", help=_A_SECRET)
+        fields.text("follow.items", code=True, help="A JavaScript expression: the list in `data`.")
+        fields.number("follow.max", width=170)
+    about = "A GET on the same server, with the same headers and sign-in. `{id}` is the item's."
+    fields.text("follow.url", code=True, placeholder="/page/{id}", help=about)
+    about = "A JavaScript expression over `item`, such as `({id: item.key})`."
+    fields.text("follow.arguments", code=True, placeholder="The item's own fields", help=about)
+    st.button("No follow-up", type="tertiary", on_click=fields.set, args=("follow", None))
 
 
-def _add_header(form: Form, preset: str) -> None:
-    name, template = presets.HEADERS[preset]
-    held = workspace().secrets.sources()  # their names belong to other APIs
-    secret = free_name(suggested_name(form.get("url"), preset), held.__contains__)
-    form.add_header(name, template % secret)
+def _start_following(fields: Fields) -> None:
+    fields.set("follow", {"items": find_list(fields.draft.single_page()) or "data.items"})
+
+
+def _redact(fields: Fields) -> None:
+    redact_fields(fields)
+    ws = workspace()
+    shared = ws.resolved(Context("", "/", connection=fields.get("connection"))).redact
+    if shared:
+        st.caption(f"Its connection also redacts: {plain(', '.join(shared))}.")
+
+
+def redact_fields(fields: FormFields) -> None:
+    def parts() -> tuple[list[str], list[str]]:
+        entries = fields.get("redact")
+        kinds = [kind for kind in KINDS if kind in entries]
+        return kinds, [entry for entry in entries if entry not in KINDS]
+
+    def set_kinds(kinds: list[str]) -> None:
+        fields.set("redact", kinds + parts()[1])
+
+    def set_paths(text: str) -> None:
+        fields.set("redact", parts()[0] + parse_list(text))
+
+    kinds, paths = parts()
+    st.pills(
+        "Values to redact",
+        list(KINDS),
+        format_func=KINDS.__getitem__,
+        selection_mode="multi",
+        help="They are replaced by stand-ins before anything is stored or processed.",
+        **bound(fields.key("redact.kinds"), kinds, set_kinds),
+    )
+    st.text_input(
+        "Fields to redact",
+        placeholder="issues[].reporter, owner.name",
+        autocomplete="off",
+        **bound(f"code.{fields.key('redact.paths')}", list_text(paths), set_paths),
+    )
 
 
 def _reading(fields: Fields) -> None:
@@ -136,7 +178,9 @@ def _spending(fields: Fields) -> None:
 def _limits(fields: Fields) -> None:
     with st.container(horizontal=True):
         fields.number("max_tokens", help="A longer result is cut to fit. 0: no limit.")
-        fields.number("timeout_seconds", help="For the whole call, retries and pages included.")
+        inherited = {"placeholder": "As the connection"} if fields.get("connection") else {}
+        about = "For the whole call, retries and pages included."
+        fields.number("timeout_seconds", help=about, **inherited)
     about = "Headers, parameters and fields that look like keys but are not, and so stay as typed."
     fields.items("not_secrets", help=about)
     with st.container(horizontal=True):

@@ -11,13 +11,15 @@ from livectx.errors import LivectxError, NotFoundError
 from livectx.ui import session
 
 IMPORT = "(import)"
+CONNECTION = "connection:"
+"""With an id after it, or nothing for a new one."""
 _OPEN = "contexts.open"
 _NEWS = "contexts.news"
 _REFUSAL = "contexts.refusal"
 
 
 def opened(contexts: list[Context]) -> Draft | None:
-    """The open draft: the one in the address, else the last one worked on. None for Import."""
+    """The draft in the address, else the last one worked on. None for Import or a connection."""
     drafts = session.drafts()
     latest = drafts.latest()
     choices = [
@@ -28,7 +30,7 @@ def opened(contexts: list[Context]) -> Draft | None:
     ]
     for draft_id in filter(None, choices):
         st.session_state[_OPEN] = draft_id
-        if draft_id == IMPORT:
+        if draft_id == IMPORT or draft_id.startswith(CONNECTION):
             return None
         with suppress(NotFoundError):
             draft = drafts.open(draft_id)
@@ -37,9 +39,15 @@ def opened(contexts: list[Context]) -> Draft | None:
     return drafts.new()
 
 
+def open_id() -> str:
+    """What `opened` found."""
+    return str(st.session_state.get(_OPEN, ""))
+
+
 def show(what: str) -> None:
-    """Open a draft's id, or IMPORT. The address holds it, for a reload and for Back."""
+    """Open a draft's id, a CONNECTION or IMPORT. The address holds it, for a reload and Back."""
     st.query_params["context"] = what
+    st.session_state[_OPEN] = what
 
 
 def show_new(context: Context | None = None) -> None:

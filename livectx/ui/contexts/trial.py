@@ -36,7 +36,7 @@ def trial_panel(ws: Workspace, fields: Fields, context: Context | None) -> None:
     values, message = {}, ""
     with st.container(gap="xsmall"):
         if context:
-            _missing_secrets(ws, fields, context)
+            _missing_secrets(ws, fields, ws.resolved(context))
             origin_question(ws, context, key="editor")
             if inputs(context):
                 st.markdown("**Test values**")

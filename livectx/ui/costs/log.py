@@ -78,10 +78,11 @@ def _show_page(page: int, results: list[Result], report: Report, money: units.Mo
 def _row(result: Result, report: Report, money: units.Money) -> dict[str, str]:
     values = jsontext.dumps(result.variables) if result.variables else ""
     detail = result.error or values
+    name = report.name(result.context_id)
     return {
         "No.": f"{result.id:,}",
         "Time": _moment(result, report.filter.period.zone),
-        "Context": report.name(result.context_id),
+        "Context": f"{name} ({result.environment})" if result.environment else name,
         "Caller": f"{CALLERS[result.caller]}, {MODES[result.mode]}",
         "Outcome": f"{OUTCOMES[result.outcome]} {result.status or ''}".strip(),
         "Took": units.duration(result.ms / 1000),

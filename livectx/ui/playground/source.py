@@ -111,7 +111,10 @@ def history(ws: Workspace, draft: Draft) -> None:
         return
     calls = {call.id: call for call in ws.calls.history(context)}
     calls.setdefault(held.id, held)
-    pins = ws.calls.pins(context)
+    environments = {call.environment for call in calls.values()}
+    pins = [
+        pin for name in sorted(environments) for pin in ws.in_environment(name).calls.pins(context)
+    ]
 
     def reopen(call_id: int) -> None:
         state.attempt(lambda: _reopen(draft, ws.calls.get(call_id)))
@@ -139,6 +142,7 @@ def _describe(call: Result, is_pinned: bool) -> str:
     when = datetime.fromtimestamp(call.at, session.viewer_zone())
     parts = [
         "Pinned" if is_pinned else "",
+        call.environment,
         f"{when:%d %b %H:%M:%S}",
         ", ".join(map(str, call.variables.values()))[:40],
         units.size(call.raw_bytes) if call.ok else call.outcome,

@@ -30,7 +30,7 @@ def client_key_settings(ws: Workspace) -> None:
 def _form(ws: Workspace) -> None:
     state = st.session_state
     number = state.setdefault(_FORM, 0)
-    names = [context.name for context in ws.contexts() if not context.local_only]
+    names = [context.name for context in ws.contexts() if not ws.resolved(context).local_only]
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         name = st.text_input(
             "Key name",

@@ -1,0 +1,1 @@
+"""Connections and environments on the pages."""
