@@ -12,7 +12,17 @@ import tomllib
 import pytest
 
 from livectx.cli import app
-from livectx.definition import Auth, Check, Context, Follow, Pages, Variable, inputs, loads
+from livectx.definition import (
+    Auth,
+    Check,
+    Context,
+    Follow,
+    Pages,
+    Variable,
+    connection_from,
+    inputs,
+    loads,
+)
 from livectx.definition.model import UNWRITTEN
 from tests.browser import ROOT
 
@@ -39,7 +49,10 @@ def test_python_examples_run(code):
 @pytest.mark.parametrize("code", blocks("toml").values(), ids=blocks("toml"))
 def test_toml_examples_are_valid(code):
     table = tomllib.loads(code)
-    assert loads(code).name if "url" in table else table
+    if "environments" in table:
+        assert connection_from(table).environments
+    else:
+        assert loads(code).name if "url" in table else table
 
 
 def recipe(name, api):

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from livectx import samples, units
 from livectx.call import Pipeline
 from livectx.costs.assumptions import DAYS, Assumptions
-from livectx.costs.forecast import Forecast, compare, cost_of, is_over_cap
+from livectx.costs.forecast import Forecast, compare, cost_of, over_a_cap
 from livectx.costs.period import Filter
 from livectx.costs.prices import prices_of
 from livectx.costs.profile import Profile, latest_calls, profile, reprocessed_size
@@ -90,7 +90,7 @@ class Bill:
         self._called = Report(store, replace(logged, callers=callers), {}).contexts
         self._served = Report(store, replace(logged, callers=("serve",)), {})
         self._chats = Chats(store, logged)
-        in_use = [context for context in store.contexts.all() if self._is_in_use(context)]
+        in_use = [store.resolved(one) for one in store.contexts.all() if self._is_in_use(one)]
         in_use = in_use if contexts is None else contexts
         self._contexts = [c for c in in_use if c.id in basis.contexts or not basis.contexts]
         self.traffic = Traffic(self._chats, in_use, assumed)
@@ -148,11 +148,9 @@ class Bill:
         ]
         unsized = [line.context for line in self.lines if line.each is None]
         by_name = {context.name: context for context in self._contexts}
-        capped = [
-            line.context
-            for line in self.lines
-            if line.part == FEES and is_over_cap(by_name[line.context], line.amount or 0)
-        ]
+        fees = [line for line in self.lines if line.part == FEES]
+        requests = [(by_name[line.context], line.amount or 0) for line in fees]
+        capped = [context.name for context in over_a_cap(requests)]
         other_models = [
             model_id
             for model_id, totals in self._chats.by_model.items()

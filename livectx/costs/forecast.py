@@ -7,8 +7,9 @@ from livectx.costs.profile import Profile
 from livectx.costs.traffic import Traffic
 from livectx.definition import Context
 from livectx.engine import Overhead
+from livectx.store.caps import Quota, quotas
 
-__all__ = ["WAYS", "Assumptions", "Forecast", "Month", "compare", "cost_of", "is_over_cap"]
+__all__ = ["WAYS", "Assumptions", "Forecast", "Month", "compare", "cost_of", "over_a_cap"]
 
 WAYS = {"push": "Push", "cached": "Push with a cache", "pull": "Pull"}
 
@@ -78,7 +79,7 @@ def compare(profile: Profile, traffic: Traffic, price: float | None) -> Forecast
             requests * context.price_per_call,
             cost_of(tokens, price),
             hit_rate,
-            is_over_cap(context, requests),
+            bool(over_a_cap([(context, requests)])),
         )
 
     seconds = context.cache_seconds or assumed.cache_seconds
@@ -108,7 +109,15 @@ def cost_of(amount: float | None, price: float | None) -> float | None:
     return None if amount is None or price is None else amount * price
 
 
-def is_over_cap(context: Context, requests_a_month: float) -> bool:
-    over_daily = 0 < context.max_calls_per_day < requests_a_month / DAYS
-    over_monthly = 0 < context.max_calls_per_month < requests_a_month
-    return over_daily or over_monthly
+def over_a_cap(requests_a_month: Sequence[tuple[Context, float]]) -> list[Context]:
+    """Those whose own cap, or their connection's for them together, would refuse requests."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for context, requests in requests_a_month:
+        for quota in quotas(context):
+            totals[quota.id] += requests
+
+    def is_exceeded(quota: Quota) -> bool:
+        total = totals[quota.id]
+        return 0 < quota.per_day < total / DAYS or 0 < quota.per_month < total
+
+    return [context for context, _ in requests_a_month if any(map(is_exceeded, quotas(context)))]

@@ -209,3 +209,12 @@ def test_the_question_of_consent_mentions_personal_values(ws, api, hosted):
     asked.decide(False)
     run.wait()
     assert "seems to hold e-mail addresses (1)" in asked.detail
+
+
+def test_the_bill_warns_of_a_cap_that_only_the_contexts_together_pass(ws, api):
+    ws.connections.add(name="Api", url=api.url)
+    for name in ("One", "Two"):
+        ws.call(ws.add(name=name, connection="Api", url="/", price_per_call=0.01))
+    a_day = ws.costs.bill().assumed.messages_per_day
+    ws.connections.update("Api", max_calls_per_day=int(a_day * 1.5))
+    assert any("cap" in note and "Two" in note for note in ws.costs.bill().notes)
