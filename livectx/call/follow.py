@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from livectx.background import offloaded
 from livectx.call import process
-from livectx.call.decode import excerpt, is_web_page
+from livectx.call.decode import excerpt
 from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
 from livectx.call.links import Fetched, resolve
-from livectx.call.read import read
+from livectx.call.page_envelope import reported_error
+from livectx.call.read import detail_format, read
+from livectx.call.redact import Redactor
 from livectx.call.request import render_url
 from livectx.definition import Context, quotes
 from livectx.definition.model import Follow
@@ -61,6 +63,7 @@ class Follower:
     values: dict[str, Any]
     secrets: dict[str, str]
     engine: Engine
+    redactor: Redactor
     fetch: Callable[[Request], Awaitable[Fetched]]
 
     async def add_details(self, request: Request, fetched: Fetched) -> Response:
@@ -81,6 +84,8 @@ class Follower:
             plan = await self.engine.evaluate(code, "[follow]", scope, data)
             if plan is None or any(path is False for path, _ in plan["steps"]):
                 raise CallError("`items` of [follow] must give a list, or records, of `data`.")
+            if not plan["steps"] and reported_error(data):
+                raise CallError("The API reported an error in place of the items.")
         except CallError as error:
             raise CallError(f"{error}\nThe response says: {excerpt(response.text)}") from None
 
@@ -110,9 +115,7 @@ class Follower:
         try:
             url = resolve(self._link(arguments), fetched, request, self.context, self.secrets)
             response = (await self.fetch(Request("GET", url, headers, ""))).response
-            read_as = self.context.read_as
-            if read_as == "auto" and is_web_page(response.text):
-                read_as = "html"
+            read_as = detail_format(response, self.context.read_as)
             data = await offloaded(response.size, read, response, read_as)
         except CallError as error:
             return _Detail({"error": str(error)}, failed=True)
@@ -122,15 +125,18 @@ class Follower:
     def _link(self, arguments: Any) -> str:
         if not isinstance(arguments, dict):
             raise CallError("`arguments` of [follow] must give an object, such as ({id: item.id}).")
-        values = self.values | arguments
+        values = self.values | self.redactor.restore(arguments)
         url = self.follow.url.strip()
         template = parse(url)
-        for hole in template.holes:
-            if isinstance(hole, Slot) and not hole.optional and values.get(hole.name) is None:
-                raise CallError(f"This item gave no value for {hole.name}.")
+        required = [h.name for h in template.holes if isinstance(h, Slot) and not h.optional]
+        missing = [name for name in required if values.get(name) in (None, "")]
+        if arguments.keys().isdisjoint(hole.name for hole in template.holes):
+            missing = missing or required  # the call's own values would give each item one detail
+        if missing:
+            raise CallError(f"This item gave no value for {missing[0]}.")
         whole = template.whole(template.skeleton)
         if isinstance(whole, Slot):  # the item holds its own link
-            return as_text(values.get(whole.name, ""))
+            return as_text(self.redactor.restore(arguments.get(whole.name, ""), in_link=True))
         address = quotes.in_url(_ANY_ORIGIN + url if url.startswith("/") else url)
         filling = TemplateValues(values, self.context.variables, self.secrets)
         return render_url(address, filling).removeprefix(_ANY_ORIGIN)

@@ -16,6 +16,13 @@ _SUCCESS = re.compile(r"(^|\.)(ok|success)$")
 _STATUS = re.compile(r"(status|code|message|msg|detail|reason|warnings?|notes?|notice)$")
 _PAGING = re.compile(r"prev|next|first|last|sync|delta|cursor|page|total|(?<!ac)count|more|done")
 _HAS_MORE = re.compile(r"(^|\.)has_?(more|next)(_?page)?$")
+_IS_LAST = re.compile(r"(^|\.)(is_?last|last)(_?page)?$")
+_NEXT = re.compile(r"(^|\.)next_?(page)?_?(token|cursor|url|link)?$")
+_TOTAL = re.compile(r"(^|(meta|paging|pagination)\.)total_?(count|results|size|elements|items)?$")
+_REFUSAL = re.compile(
+    r"rate.?limit(ed|.exceeded|.reached)|over.query.limit|quota.exceeded|too many requests"
+    r"|(request|access|permission).denied|unauthori[sz]ed|forbidden|invalid.(api.)?(key|token)"
+)
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
 _NO_ERROR = re.compile(r"0+|200|false|ok|none|success|no.?errors?")
 
@@ -49,16 +56,30 @@ def check_empty_page(page: Data, previous: Data | None, is_left_out: bool) -> st
     return excerpt(jsontext.dumps(unexpected))
 
 
-def reports_error(page: Data) -> bool:
-    """Whether the page has a field such as `error` or `ok: false`."""
-    return any(_is_error(name, value) for name, value in _fields(page).items())
+def reported_error(page: Data) -> str:
+    """The page's fields such as `error` or `ok: false`, to quote. Empty if it has none."""
+    errors = {name: value for name, value in _fields(page).items() if _is_error(name, value)}
+    return excerpt(jsontext.dumps(errors)) if errors else ""
 
 
-def promises_more(page: Data) -> bool:
-    """Whether the page has a field such as `has_more: true`."""
-    if "true" not in page.text:
+def promises_more(page: Data, headers: dict[str, str], next_code: str | None) -> bool:
+    """Whether it has a field such as `has_more: true`, or a next link that `next_code` misses."""
+    links = ["link"] if re.search(r'rel="?next', headers.get("link", "")) else []
+    for name, value in _fields(page).items():
+        if isinstance(value, bool):
+            if (_HAS_MORE if value else _IS_LAST).search(name):
+                return True
+        elif value and _NEXT.search(name):
+            links.append(name.rpartition(".")[2])
+    if next_code is None or not links:
         return False
-    return any(_HAS_MORE.search(name) and value is True for name, value in _fields(page).items())
+    return set(links).isdisjoint(re.findall(r"\w+", next_code.lower()))
+
+
+def total(page: Data) -> int:
+    """The number of records that the page says the whole list has, or 0."""
+    counts = [str(value) for name, value in _fields(page).items() if _TOTAL.search(name)]
+    return next((int(count) for count in counts if re.fullmatch(r"[0-9]{1,12}", count)), 0)
 
 
 def _is_error(name: str, value: Any) -> bool:
@@ -67,6 +88,8 @@ def _is_error(name: str, value: Any) -> bool:
     word = str(value).lower()
     if _SUCCESS.search(name):
         return word in ("false", "0")
+    if _STATUS.search(name) and isinstance(value, str) and _REFUSAL.search(word):
+        return True
     if name.endswith("status"):
         return word in ("error", "fail", "failed", "failure")
     return bool(_ERROR.search(name)) and not _NO_ERROR.fullmatch(word)

@@ -16,15 +16,16 @@ from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
 from livectx.call.links import Fetched, resolve
 from livectx.call.mask import unmask
-from livectx.call.page_envelope import check_empty_page, promises_more
+from livectx.call.page_envelope import check_empty_page, promises_more, reported_error, total
 from livectx.call.read import NO_DATA, Data, read
+from livectx.call.redact import Redactor
 from livectx.call.request import render
 from livectx.definition import Context, Pages
 from livectx.definition.values import as_text
 from livectx.definition.variables import all_inputs
 from livectx.errors import CallError
 from livectx.shrink import jsontext
-from livectx.store.records import Request
+from livectx.store.records import Request, Response
 
 _PLAIN_PATH = re.compile(r"data((?:\??\.[\w$]+)*)(\s*(?:\?\?|\|\|)\s*\[\])?;?")
 _MAYBE_INCOMPLETE = "so the list may be incomplete."
@@ -39,6 +40,7 @@ class Pager:
     values: dict[str, Any]
     secrets: dict[str, str]
     engine: Engine
+    redactor: Redactor
     _number: int = 0
     _previous: Data | None = None
     _lists: dict[str, int] = field(default_factory=dict)
@@ -95,22 +97,22 @@ class Pager:
         if items != "[]":
             earlier = self._lists.setdefault(items, number)
             if earlier != number:
-                if following:
-                    self._caveats.append(
-                        f"Paging stopped where page {number} repeated page {earlier}, "
-                        + _MAYBE_INCOMPLETE
-                    )
-                return None
-        if not following:
-            if await offloaded(response.size, promises_more, data):
                 self._caveats.append(
-                    f"Page {number} says that there is more, but not where, {_MAYBE_INCOMPLETE}"
+                    f"Paging stopped where page {number} repeated page {earlier}, "
+                    + _MAYBE_INCOMPLETE
                 )
+                return None
+            fault = await offloaded(response.size, reported_error, data)
+            if fault:
+                self._caveats.append(f"Page {number} also reports {fault}, {_MAYBE_INCOMPLETE}")
+        if not following:
+            self._caveats += await offloaded(response.size, self._signs_of_more, data, response)
             return None
         if self.pages.variable:
-            next_request = self._with_cursor(following, fetched)
+            next_request = self._with_cursor(self.redactor.restore(following), fetched)
         else:
-            url = resolve(as_text(following), fetched, request, self.context, self.secrets)
+            link = self.redactor.restore(as_text(following), in_link=True)
+            url = resolve(link, fetched, request, self.context, self.secrets)
             next_request = replace(request, url=url)
         if items != "[]" or next_request != request:
             return next_request
@@ -121,6 +123,21 @@ class Pager:
                 + _MAYBE_INCOMPLETE
             )
         return None
+
+    def _signs_of_more(self, last: Data, response: Response) -> list[str]:
+        """Caveats, if the last page gives reason to doubt that it is the last."""
+        is_first = self._number == 1  # else `next` has been seen to work
+        if promises_more(last, response.headers, self.pages.next if is_first else None):
+            return [
+                f"Page {self._number} says that there is more, but not where, {_MAYBE_INCOMPLETE}"
+            ]
+        promised = total(last) if _PLAIN_PATH.fullmatch(self.pages.items.strip()) else 0
+        if not promised:
+            return []
+        count = sum(len(jsontext.loads(items)) for items in self._lists)
+        if count >= promised:
+            return []
+        return [f"The pages held {count:,} records, and the API gives a total of {promised:,}."]
 
     async def _read_page(self, scope: dict[str, Any], data: Data) -> tuple[str, Any]:
         """A page's list as JSON, and what leads to the next page."""

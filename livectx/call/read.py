@@ -121,6 +121,15 @@ def _is_csv_type(kind: str) -> bool:
     return kind.endswith(("csv", "tab-separated-values"))
 
 
+def detail_format(response: Response, read_as: Format) -> Format:
+    """How to read what an item leads to: a feed in XML may link to web pages, or to JSON."""
+    if read_as == "text":
+        return read_as
+    if is_web_page(response.text):
+        return "html"
+    return "auto" if "json" in media_type(response.headers) else read_as
+
+
 def suggest_format(response: Response) -> Format:
     """The `read_as` that suits a response."""
     kind, start = media_type(response.headers), response.text[:4096].lstrip().lower()

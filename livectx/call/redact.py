@@ -7,8 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from livectx.call.read import read
+from livectx.call.escaping import percent_once
+from livectx.call.read import detail_format, read
 from livectx.definition import Context
+from livectx.definition.model import Format
 from livectx.errors import CallError
 from livectx.shrink import jsontext, personal
 from livectx.shrink.paths import Each, Path, parse_path
@@ -26,6 +28,7 @@ class Redactor:
         self._kinds = [entry for entry in context.redact if entry in personal.KINDS]
         self._paths = [parse_path(entry) for entry in context.redact if entry not in personal.KINDS]
         self._stand_ins: dict[tuple[str, str], str] = {}
+        self._written: dict[str, str] = {}
         self._highest: Counter[str] = Counter()
         self._numbers: dict[str, count[int]] = {}
 
@@ -33,11 +36,13 @@ class Redactor:
         """`within` is the key under which a follow-up's response is going to stand."""
         if not self._context.redact:
             return response
-        paths = self._paths
+        paths, read_as = self._paths, self._context.read_as
         if within:
+            read_as = detail_format(response, read_as)
             paths = [path[path.index(within) + 1 :] for path in paths if within in path]
-        if paths and 200 <= response.status < 300:
-            response = self._as_json(response)
+        is_data = bool(paths) or read_as not in ("text", "html")
+        if is_data and 200 <= response.status < 300 and response.text.strip():
+            response = _as_json(response, read_as, is_needed=bool(paths))
         return replace(
             response,
             text=self.text(response.text, paths),
@@ -60,23 +65,23 @@ class Redactor:
             value = personal.in_value(value, self._kinds, self._stand_in)
         return text if value == original else jsontext.dumps(value)
 
+    def restore(self, value: Any, in_link: bool = False) -> Any:
+        """Put values back in a cursor, an id or a link, which goes to the API that gave them."""
+        if isinstance(value, dict):
+            return {key: self.restore(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.restore(item) for item in value]
+        if not isinstance(value, str):
+            return value
+
+        def written(stand_in: re.Match[str]) -> str:
+            text = self._written.get(stand_in[0], stand_in[0])
+            return percent_once(text) if in_link and stand_in[0] != value else text
+
+        return _STAND_IN.sub(written, value)
+
     def _header(self, name: str, text: str) -> str:
         return personal.in_text(text, self._kinds, self._stand_in, f"{name}-id")
-
-    def _as_json(self, response: Response) -> Response:
-        """A path names a field of `data`, so XML or CSV is read first, and stored as JSON."""
-        read_as = self._context.read_as
-        try:
-            data = read(response, read_as if read_as in ("xml", "csv") else "auto")
-        except CallError:
-            raise CallError(
-                "The response is cut off or not what read_as says. It is not quoted or stored, "
-                "since the fields to redact cannot be found in it."
-            ) from None
-        if not data.is_json or data.minified:
-            return response
-        caveats = (*response.caveats, *data.caveats)
-        return replace(response, text=data.text, is_read=True, caveats=caveats)
 
     def _at(self, value: Any, path: Path) -> Any:
         """A list where one value was expected, or the other way round, is redacted all the same."""
@@ -84,7 +89,7 @@ class Redactor:
             text = value if isinstance(value, str) else jsontext.dumps(value)
             if value in (None, "") or _STAND_IN.fullmatch(text):
                 return value
-            return self._stand_in(_BY_PATH, text)
+            return self._stand_in(_BY_PATH, text, text)
         step, rest = path[0], path[1:]
         if isinstance(value, list):
             return [self._at(item, rest if isinstance(step, Each) else path) for item in value]
@@ -97,9 +102,28 @@ class Redactor:
             for key, item in value.items()
         }
 
-    def _stand_in(self, kind: str, value: str) -> str:
+    def _stand_in(self, kind: str, value: str, written: str) -> str:
         if (kind, value) not in self._stand_ins:
             # Details are redacted in threads, and `next` gives no two of them one number.
             number = next(self._numbers.setdefault(kind, count(self._highest[kind] + 1)))
             self._stand_ins.setdefault((kind, value), f"[{kind}-{number}]")
+            self._written[f"[{kind}-{number}]"] = written
         return self._stand_ins[kind, value]
+
+
+def _as_json(response: Response, read_as: Format, is_needed: bool) -> Response:
+    """XML, CSV or JSON Lines as JSON, since a field's name may be all that marks its value."""
+    try:
+        data = read(response, read_as if read_as in ("xml", "csv") else "auto")
+    except CallError:
+        data = None
+    if data and data.is_json and not data.minified:
+        caveats = (*response.caveats, *data.caveats)
+        return replace(response, text=data.text, is_read=True, caveats=caveats)
+    is_unread = not data or (not data.is_json and jsontext.starts_as_json(data.text))
+    if is_unread and is_needed:
+        raise CallError(
+            "The response is cut off or not what read_as says. It is not quoted or stored, "
+            "since the fields to redact cannot be found in it."
+        )
+    return response

@@ -58,16 +58,15 @@ class Source:
 
     async def _whole(self, request: Request) -> Response:
         context = self.context
+        shared = (self.values, self.secrets, self.engine, self.redactor)
         if context.pages:
-            pager = Pager(context, context.pages, self.values, self.secrets, self.engine)
+            pager = Pager(context, context.pages, *shared)
             fetched = await pager.collect(request, self._page)
         else:
             fetched = await self._page(request)
         response = fetched.response
         if context.follow:
-            follower = Follower(
-                context, context.follow, self.values, self.secrets, self.engine, self._detail
-            )
+            follower = Follower(context, context.follow, *shared, self._detail)
             response = await follower.add_details(request, fetched)
         if not (context.pages or context.follow):
             return response

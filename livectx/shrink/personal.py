@@ -18,18 +18,27 @@ KINDS = {
     "kr_rrn": "Korean registration numbers",
 }
 
-Replace = Callable[[str, str], str]
-"""From a kind and a value in its plainest form, to what stands in its place."""
+Replace = Callable[[str, str, str], str]
+"""From a kind, a value in its plainest form, and the value as written, to its stand-in."""
 
 _AT = r"@|%40|&#0*64;|&#x0*40;|&commat;|\\u0040"
+# Text may hold JSON, whose escapes are no part of the value that follows them.
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
+_NOT_IN_ESCAPE = r"(?!(?<=\\)(?:[nrt]|u[0-9a-f]{4}))"
+_LETTER = r"a-z0-9\u00c0-\u024f"
 _EMAIL = re.compile(
-    rf"(?<![a-z0-9._+-])[a-z0-9][a-z0-9._+'-]{{0,63}}(?:{_AT})(?:[a-z0-9-]{{1,63}}\.){{1,8}}"
+    rf"(?:(?<![{_LETTER}._+-]){_NOT_IN_ESCAPE}|{_AFTER_ESCAPE})"
+    rf"[{_LETTER}][{_LETTER}._+'-]{{0,63}}(?:{_AT})(?:[a-z0-9-]{{1,63}}\.){{1,8}}"
     r"(?!(?:png|jpe?g|gif|webp|svg)\b)[a-z]{2,24}",
     re.IGNORECASE | re.ASCII,
 )
 _GAP = r"[-. \u00a0\u2010-\u2015\uff0d]"
 _NUMBER = re.compile(
-    rf"""(?<![A-Za-z\d/_])(?<![A-Za-z\d]-)(?<!\d[.:])(?:
+    rf"""(?=[\d+(])(?:
+          (?<![A-Za-z\d/_])(?<![A-Za-z\d]-)(?<!\d[.:])         # not the end of a code or a path
+        | {_AFTER_ESCAPE}
+        | (?<![\d-])(?=01[016789]-\d{{3,4}}-|\d{{6}}-[1-4])     # plain enough anywhere
+    )(?:
           (?P<grouped_card>\d{{4}}(?P<gap>{_GAP})(?:\d{{4}}(?P=gap)){{2}}\d{{4}}
                           | 3\d{{3}}{_GAP}\d{{6}}{_GAP}\d{{4,5}})
         | (?P<grouped_rrn>\d{{6}}[ ]?{_GAP}[ ]?[1-8]\d{{6}})
@@ -80,15 +89,17 @@ def in_text(text: str, kinds: Collection[str], replace: Replace, field: str = ""
         return text
 
     def email(found: re.Match[str]) -> str:
-        return replace("email", re.sub(_AT, "@", found[0]).lower())
+        address = re.sub(_AT, "@", found[0])
+        return replace("email", address.lower(), address)
 
     def number(found: re.Match[str]) -> str:
         kind, end = _classify(found, field)
         if kind not in kinds:
             return found[0]
-        digits = "".join(str(int(digit)) for digit in re.findall(r"\d", found[0][:end]))
+        written = found[0][:end]
+        digits = "".join(str(int(digit)) for digit in re.findall(r"\d", written))
         # The end of a phone number is the same in its national and international forms.
-        return replace(kind, digits[-9:] if kind == "phone" else digits) + found[0][end:]
+        return replace(kind, digits[-9:] if kind == "phone" else digits, written) + found[0][end:]
 
     if "email" in kinds and re.search(_AT, text):
         text = _EMAIL.sub(email, text)
@@ -99,7 +110,7 @@ def count_personal(text: str) -> Counter[str]:
     """How many different values of each kind a text or JSON document holds."""
     found = set()
 
-    def note(kind: str, value: str) -> str:
+    def note(kind: str, value: str, written: str) -> str:
         found.add((kind, value))
         return ""
 

@@ -111,3 +111,22 @@ def test_it_follows_the_items_of_all_pages(api, call):
     pages = {"items": "data.hits", "next": "data.next"}
     result = call(pages=pages, follow=FOLLOW | {"items": "data"})
     assert [hit["detail"]["text"] for hit in json.loads(result.text)] == ["page 1", "page 2"]
+
+
+@pytest.mark.parametrize(("hit", "url"), [({"pageid": 1}, "/page/{id}"), ({"link": ""}, "{link}")])
+def test_an_item_without_its_own_address_gets_no_other_detail(api, call, hit, url):
+    api.answer(site({"hits": [hit]}))
+    result = call({"id": "9"}, url="BASE/s?id={id}", follow={"items": "data.hits", "url": url})
+    assert "gave no value" in result.text
+    assert len(api.seen) == 1
+
+
+def test_a_feed_may_lead_to_web_pages(api, call):
+    api.answer("<feed><hit><id>1</id></hit></feed>", "<html><body><p>Story</p></body></html>")
+    result = call(read_as="xml", follow=FOLLOW | {"items": "data.feed.hit"})
+    assert result.text == '{"feed":{"hit":{"id":"1","detail":"Story"}}}'
+
+
+def test_an_error_in_place_of_the_items_fails(api, call):
+    api.answer({"hits": None, "error": "quota"})
+    assert "quota" in call(follow=FOLLOW).error

@@ -232,3 +232,31 @@ def test_any_pages_are_complete_or_marked_or_a_failure(call, api, sizes, faults,
         rows = json.loads(result.response.text)
         assert rows == everything[: len(rows)]
         assert rows == everything or is_marked
+
+
+@pytest.mark.parametrize(
+    ("replies", "told"),
+    [
+        ([{"items": [1], "errors": ["shard timeout"]}], "shard timeout"),
+        ([{"items": [1], "next_page": "?p=2"}], "there is more"),
+        ([Reply({"items": [1]}, headers={"Link": '<?p=2>; rel="next"'})], "there is more"),
+        ([{"items": [1], "isLast": False}], "there is more"),
+        ([{"items": [1], "total_count": 9}], "a total of 9"),
+        ([{"items": [1], "next": "?p=2"}, {"items": [1]}], "repeated page 1"),
+    ],
+)
+def test_a_sign_of_missing_records_is_told(call, api, replies, told):
+    api.answer(*replies)
+    result = call(pages=LINKS)
+    assert result.text == "[1]"
+    assert told in result.for_model
+
+
+def test_a_list_that_ends_as_it_should_has_no_caveat(call, api):
+    api.answer({"items": [1], "total": 1, "last": True, "more": False, "next": "x", "error": None})
+    assert call(pages=LINKS | {"next": "data.more ? data.next : null"}).for_model == "[1]"
+
+
+def test_a_refusal_beside_an_empty_first_page_fails(call, api):
+    api.answer({"status": "OVER_QUERY_LIMIT", "items": []})
+    assert "OVER_QUERY_LIMIT" in call(pages=LINKS).error

@@ -27,6 +27,9 @@ def redacted(text, redact=ALL):
         ("(415) 555-0132 or 02-123-4567입니다", "[phone-1] or [phone-2]입니다"),
         ("+44 20 7946 0958.", "[phone-1]."),
         ("4111 1111 1111 1111 or 4111111111111111", "[card-1] or [card-1]"),
+        ("010-1111-2222/010-3333-4444 HP010-5555-6666", "[phone-1]/[phone-2] HP[phone-3]"),
+        (r'log: "hi\na@example.com\n02-123-4567"', r'log: "hi\n[email-1]\n[phone-1]"'),
+        ("müller@example.de", "[email-1]"),
         ("3782 822463 10005", "[card-1]"),
         ("번호 900101-1234567, 210305-3123456임", "번호 [kr_rrn-1], [kr_rrn-2]임"),
         ("주민번호:2103053123456", "주민번호:[kr_rrn-1]"),
@@ -116,3 +119,42 @@ def test_a_response_from_before_redact_is_redacted_when_it_is_used_again(ws, api
     assert ws.reprocess(context, earlier).text == '["[email-1]"]'
     assert ws.query(ws.calls.get(earlier.id), "return data[0]").text == "[email-1]"
     assert ws.call("a").text == '["[email-1]"]'
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"pages": {"items": "data.rows", "next": "data.link"}},
+        {
+            "url": "BASE/s?who={who?}",
+            "pages": {"items": "data.rows", "next": "data.who", "variable": "who"},
+        },
+        {"follow": {"items": "data", "url": "/s?who={who}"}},
+        {"follow": {"items": "data", "url": "{link}"}},
+    ],
+)
+def test_the_api_gets_its_own_value_back_and_not_the_stand_in(call, api, keys):
+    first = {"rows": [1], "who": "min@example.com", "link": "/s?who=min%40example.com"}
+    api.answer(first, {"rows": []})
+    result = call(redact=["email"], **keys)
+    assert api.seen[1].query == [("who", "min@example.com")]
+    assert "example.com" not in result.for_model
+
+
+@pytest.mark.parametrize(
+    ("reply", "read_as"),
+    [
+        (Reply("name,phone\nAna Maria Kim of the first floor,4155550132\n"), "csv"),
+        (Reply('{"phone":4155550132}\n{"phone":null}', 200, "application/x-ndjson"), "auto"),
+    ],
+)
+def test_a_value_that_only_its_field_marks_is_not_stored(call, api, reply, read_as):
+    api.answer(reply)
+    result = call(redact=["phone"], read_as=read_as)
+    assert json.loads(result.text)[0]["phone"] == "[phone-1]"
+    assert "4155550132" not in result.response.text
+
+
+def test_json_in_which_a_path_cannot_be_found_fails_unquoted(call, api):
+    api.answer('{"name":"Kim"}\n{"name":"Lee"}')
+    assert "cannot be found" in call(redact=["name"]).error
