@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from livectx.call.decode import excerpt
 from livectx.call.fetch import Fetcher, RequestCount
 from livectx.call.javascript import Engine
 from livectx.call.signin import login, oauth, signatures
@@ -14,6 +15,7 @@ from livectx.call.signin.sessions import Credential, Sessions, auth_headers, is_
 from livectx.call.transport import Received
 from livectx.definition import Auth
 from livectx.definition.auth import sent_headers
+from livectx.errors import SignInError
 from livectx.store.records import Request
 
 __all__ = ["TOKEN", "Sessions", "SignIn", "shown_headers"]
@@ -53,14 +55,16 @@ class SignIn:
         if auth.type == "hmac":
             sign_hmac = partial(signatures.sign_hmac, auth, self.secrets, self.engine)
             return await self.fetcher.fetch(request, count, sign_hmac), {}
+        by_cookie = auth.type == "login" and not auth.token
         credential = None
         for _ in range(2):
             credential = await self._credential(auth, rejected=credential)
             received = await self.fetcher.fetch(self._carrying(auth, credential, request), count)
-            if not is_rejection(
-                received, request, by_cookie=auth.type == "login" and not auth.token
-            ):
-                break
+            if not is_rejection(received, request, by_cookie=by_cookie):
+                return received, credential.secrets
+        if received.response.is_success:  # no later step would see a failure in it
+            said = excerpt(self.fetcher.mask.error(received.body.decode(errors="replace")))
+            raise SignInError(f"The API did not accept a new sign-in either. It says: {said}")
         assert credential
         return received, credential.secrets
 

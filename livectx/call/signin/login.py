@@ -29,6 +29,7 @@ TOKEN = "LOGIN_TOKEN"
 
 _WORDS_FIELD = re.compile(r"message|msg|error|detail|description|reason|title|status", re.I)
 _PREFERENCE_COOKIE = re.compile(r"lang|locale|theme|timezone|currency|^user(name)?$|email", re.I)
+_WORD = re.compile(r"[A-Za-z]{1,15}")
 _SAYS_FAILURE = re.compile(r'"(ok|success|authenticated)"\s*:\s*false|"errors?"\s*:\s*"[^"]', re.I)
 
 
@@ -48,11 +49,16 @@ async def sign_in(
         f"LOGIN_COOKIE_{number}": cookie.value
         for number, cookie in enumerate(cookies.jar, 1)
         if cookie.value and not _PREFERENCE_COOKIE.search(cookie.name)
+        if not _WORD.fullmatch(cookie.value)
     }
     if auth.token:
         token = await _evaluate(auth.token, "token", response, engine)
+        if isinstance(token, str | int) and not isinstance(token, bool):
+            token = str(token).strip()
         if not is_token(token):
             raise _refusal(response, fetcher.mask, " and no token", "Check it, and `token`.")
+        if not auth.send:  # which adds the word itself
+            token = token.removeprefix("Bearer ")
         hidden[TOKEN] = token
     else:
         _check_cookie_login(received, response, fetcher.mask, len(cookies))
@@ -77,7 +83,8 @@ async def _evaluate(code: str, label: str, response: Response, engine: Engine) -
 def _check_cookie_login(received: Received, response: Response, mask: Mask, cookies: int) -> None:
     """A refused login often sets a cookie too."""
     location = received.response.headers.get("location", "")
-    if is_sign_in_address(location) and "error" in location.lower():
+    is_form_again = location.partition("?")[0].endswith(received.response.request.url.path)
+    if is_sign_in_address(location) and (is_form_again or "error" in location.lower()):
         raise _refusal(response, mask, " and led back to its sign-in page", "Check the password.")
     if asks_for_password(response.text) or _SAYS_FAILURE.search(response.text):
         raise _refusal(response, mask, " and a refusal", "Check the password.")

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from livectx.call.decode import is_web_page, led_to_sign_in
+from livectx.call.decode import asks_for_password, is_web_page, led_to_sign_in
 from livectx.call.escaping import TemplateValues
 from livectx.call.fetch import parse_url
 from livectx.call.request import render_headers
@@ -23,9 +23,16 @@ REFUSAL_SECONDS = 60
 
 _BAD_TOKEN = re.compile(
     r"(invalid|expired|revoked|bad)[\W_]*(access|auth\w*|bearer)?[\W_]*(token|jwt|session)"
-    r"|(token|jwt|session)[\W_]*(is |has |was |been )*(invalid|expired|revoked)|unauthenticated",
+    r"|(token|jwt|session)[\W_]*(is |has |was |been )*(invalid|expired|revoked)|unauthenticated"
+    r"|invalid_auth\b|만료된 ?(token|토큰|세션)|(토큰|세션)이? ?만료",
     re.IGNORECASE,
 )
+_ERROR_FIELD = re.compile(
+    r"err(ors?)?$|^err|(code|status|message|msg|detail|reason|request_?id|trace_?id)\d?$"
+    r"|^(timestamp|path|version|jsonrpc|extensions)$",
+    re.IGNORECASE,
+)
+_EXPIRED_STATUSES = (401, 419, 440, 498)
 
 
 class CredentialsRefusedError(SignInError):
@@ -122,17 +129,26 @@ def auth_headers(
 def is_rejection(received: Received, request: Request, *, by_cookie: bool) -> bool:
     """Whether the API turned the credential down: by a 401, a sign-in page, or in words."""
     response = received.response
-    if response.status_code == 401 or (by_cookie and response.status_code == 403):
+    if response.status_code in _EXPIRED_STATUSES or (by_cookie and response.status_code == 403):
         return True
     said = received.body[:4000].decode(errors="replace")
     if is_web_page(said) and led_to_sign_in(parse_url(request.url), response.request.url):
         return True
     if response.is_success:
-        answer = json_object(received.body[:4000])
-        said = str(answer.get("error") or answer.get("errors") or "")
-    elif not response.is_client_error:
-        return False
+        page = received.body[:200_000].decode(errors="replace") if by_cookie else ""
+        return asks_for_password(page) or _is_only_about_the_token(json_object(said.encode()))
+    if response.is_server_error and request.method == "POST":
+        return False  # it may have been carried out
     return bool(_BAD_TOKEN.search(f"{response.headers.get('www-authenticate', '')} {said}"))
+
+
+def _is_only_about_the_token(answer: dict[str, Any]) -> bool:
+    """Data may mention a token too, and a POST that has worked must not be sent again."""
+    for name, value in answer.items():
+        has_content = any(value.values()) if isinstance(value, dict) else bool(value)
+        if has_content and not _ERROR_FIELD.search(name):
+            return False
+    return bool(_BAD_TOKEN.search(str(answer)))
 
 
 def json_object(body: bytes) -> dict[str, Any]:
