@@ -1,5 +1,7 @@
 """What each context would cost in a month: in Push, in Push with a cache, and in Pull."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from livectx.costs.assumptions import DAYS, Assumptions
