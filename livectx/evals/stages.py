@@ -164,11 +164,18 @@ class Examination:
     def _was_delivered(self, fact: Wanted) -> bool:
         """If an expected context had the fact, the same text from another one is a coincidence."""
         senders = {context_id for context_id, text in self._delivered if holds_fact(text, fact)}
-        if not senders:
+        if not senders or self._is_echo(fact):
             return False
         if senders & {context_id for context_id, _ in self._expected}:
             return True
         return not self._expected or not self._expected_sources(fact)
+
+    def _is_echo(self, fact: Wanted) -> bool:
+        """The notice on a result that was cut quotes the question, as in "Nothing matches X"."""
+        asked = normal("\n".join([*self.case.earlier, self.case.question]))
+        if not holds(asked, fact):
+            return False
+        return not any(holds_fact(text, fact) for _, text in self._responses)
 
     def _lost_facts(self) -> Iterator[Fault]:
         has_no_source = not self.turn.fetches and not self._free

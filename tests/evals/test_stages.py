@@ -126,6 +126,14 @@ def test_a_query_is_no_needless_call_and_can_fetch_a_fact_that_was_cut(ws, api, 
     assert ask(case, lamp, query, echoes).passed
 
 
+def test_a_notice_that_quotes_the_question_is_not_data(ws, api, ask):
+    api.answer(Reply({"rows": [{"id": f"ORD-{number}"} for number in range(1000, 1900)]}))
+    ws.update("Stock", max_tokens=400)
+    outcome = ask({"question": "Is there an ORD-7777?", "contains": "ORD-7777"}, lamp, echoes)
+    assert "ORD-7777" in outcome.answer
+    assert outcome.stage == "api"
+
+
 def test_as_push_a_context_takes_the_cases_arguments(ws, model, stock, suite_of):
     model.play(desk, echoes, echoes)
     variants = [{"name": "push", "contexts": {"Stock": {"mode": "push"}}}]
