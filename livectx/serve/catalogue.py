@@ -5,8 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
-from livectx.call import CallOptions, Request, Result, privacy
+from livectx.call import QUERY_TOOL, CallOptions, Request, Result, privacy
 from livectx.definition import Context
 from livectx.definition.tool import Tool, tools
 from livectx.errors import ArgumentError, NotFoundError
@@ -105,6 +106,9 @@ class Catalogue:
 
     async def query(self, given: Mapping[str, Any], client: Client) -> Result:
         """`query_result`, on this client's results of contexts that it may still call."""
+        known = QUERY_TOOL.schema["properties"]
+        if not given.keys() <= {*known, MESSAGE}:  # a misnamed handle would give another result
+            raise ArgumentError(f"{QUERY_TOOL.name} takes only {' and '.join(known)}.")
         handle = str(given.get("result") or "")
         source = self._ws.pipeline.held(client.options.scope, handle)
         if all(tool.context.id != source.context_id for tool in await self.tools(client)):
@@ -145,8 +149,12 @@ class Catalogue:
         return is_private
 
 
-def query_arguments(pairs: Sequence[tuple[str, str]]) -> dict[str, Any]:
+def query_arguments(query: str) -> dict[str, Any]:
     """The arguments in a URL's query. A repeated name gives a list."""
+    try:
+        pairs = parse_qsl(query, keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise ArgumentError("The query must be percent-encoded as UTF-8.") from None
     lists: dict[str, list[str]] = {}
     for name, value in pairs:
         lists.setdefault(name, []).append(value)

@@ -27,15 +27,20 @@ def public_failure(result: Result, context: Context) -> str:
     is_callers = isinstance(error, ArgumentError | RefusedError)
     if is_callers and not isinstance(error, OriginRefusedError):
         return result.for_model
+    advice = "Try again later."
+    if context.method == "POST":
+        advice = "It may have acted on the request: do not repeat it."
     if isinstance(error, SignInError):
         reason = "The server could not sign in to the API. Other arguments will not help."
     elif context.problem:
         reason = "The server's connection to this API is not set up. Other arguments will not help."
+    elif status is None and not result.requests:
+        reason = "The API could not be reached, or the server is not set up to call it."
     elif status is None:
-        reason = "The API could not be reached, or did not answer in time. Try again later."
-        if context.method == "POST" and result.requests:
-            reason = "The API did not answer. It may have acted on the request: do not repeat it."
-    elif status >= 500 or status in _SIGN_IN_STATUSES:
+        reason = f"The API did not answer. {advice}"
+    elif status >= 500:
+        reason = f"The API answered with HTTP {status}. {advice}"
+    elif status in _SIGN_IN_STATUSES:
         reason = f"The API answered with HTTP {status}. Other arguments will not help."
     else:
         host = re.escape(privacy.host(context).partition(":")[0])

@@ -142,13 +142,13 @@ class _Routes:
 
 
 async def _arguments(request: Request) -> dict[str, Any]:
-    """Those in the query and, for a POST, those in its JSON body."""
-    arguments = query_arguments(request.query_params.multi_items())
-    body = await _body(request) if request.method == "POST" else b""
+    """Those in the query and those in its JSON body. Some clients send one with a GET."""
+    arguments = query_arguments(request.scope["query_string"].decode(errors="replace"))
+    body = await _body(request)
     if not body.strip():
         return arguments
     try:
-        given = jsontext.loads(body.decode())
+        given = jsontext.loads(body.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):

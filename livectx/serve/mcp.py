@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import quote, unquote
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
@@ -114,7 +114,7 @@ class _Handlers:
         if not tool:
             raise MCPError(types.INVALID_PARAMS, "There is no such resource.")
         try:
-            result = await self._call(asking, params, tool, query_arguments(parse_qsl(query)))
+            result = await self._call(asking, params, tool, query_arguments(query))
         except LivectxError as error:
             raise MCPError(types.INTERNAL_ERROR, self._catalogue.words_for(error, client)) from None
         if not isinstance(result, Result):

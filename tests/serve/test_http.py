@@ -199,3 +199,20 @@ def test_a_request_to_a_model_is_a_span_without_its_words(cli, api, model):
     (export,) = api.seen
     assert b"gen_ai.usage.input_tokens" in export.body
     assert b"confidential" not in export.body
+
+
+def test_no_argument_is_lost_or_garbled_on_its_way_in(ws, api, served, key):
+    ws.add(name="Find", url=api.url + "/s?q={q?}")
+    server = served("Find")
+    server.get(key, "/contexts/find", json={"q": "tea"})
+    server.post(key, "/contexts/find", content='{"q": "mint"}'.encode("utf-8-sig"))
+    assert server.get(key, "/contexts/find?q=%BC%AD%BF%EF").status_code == 400
+    assert [request.query for request in api.seen] == [[("q", "tea")], [("q", "mint")]]
+    misnamed = server.post(key, "/query_result", json={"code": "return 1", "handle": "r1"})
+    assert misnamed.text == "query_result takes only code and result."
+
+
+def test_a_client_is_told_not_to_repeat_a_post_that_may_have_worked(ws, api, served, key):
+    api.answer(Reply("", 504))
+    ws.add(name="Order", method="POST", url=api.url)
+    assert "do not repeat it" in served("Order").post(key, "/contexts/order").text
