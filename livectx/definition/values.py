@@ -36,6 +36,9 @@ def as_text(value: Any) -> str:
 
 def convert(name: str, variable: Variable, value: Any) -> Any:
     """`value` in the variable's type, or an ArgumentError that names the variable."""
+    is_path = variable.type == "array" and variable.separator == "/"
+    if is_path and isinstance(value, str) and not value.startswith("["):
+        value = [segment for segment in value.split("/") if segment]  # a name may hold a comma
     converted = _typed(name, variable.type, value)
     if variable.type == "any" and isinstance(converted, str):
         converted = _text_or_json(converted, variable.schema)

@@ -347,3 +347,9 @@ def test_minified_graphql_is_explained(call, keys):
 )
 def test_an_ordinary_variable_gets_no_graphql_advice(call, body):
     assert call(body=body).error == "Missing a value for name."
+
+
+def test_a_path_given_as_text_is_split_at_its_slashes_only(call, api):
+    variables = {"parts": {"type": "array", "separator": "/"}}
+    call({"parts": "notes/Kim, Min.md"}, url="BASE/files/{parts}", variables=variables)
+    assert api.seen[0].path == "/files/notes/Kim%2C%20Min.md"
