@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
@@ -17,6 +18,7 @@ from livectx.shrink.paths import Each, Path, parse_path
 from livectx.store.records import Response
 
 _BY_PATH = "redacted"
+_FIELD_NAME = re.compile(r'"([^"\\]{1,60})"\s*:')
 _STAND_IN = re.compile(rf"\[({'|'.join([*personal.KINDS, _BY_PATH])})-(\d{{1,9}})\]")
 
 
@@ -29,6 +31,7 @@ class Redactor:
         self._paths = [parse_path(entry) for entry in context.redact if entry not in personal.KINDS]
         self._stand_ins: dict[tuple[str, str], str] = {}
         self._written: dict[str, str] = {}
+        self._seen_fields: set[str] = set()
         self._highest: Counter[str] = Counter()
         self._numbers: dict[str, count[int]] = {}
 
@@ -65,6 +68,21 @@ class Redactor:
             value = personal.in_value(value, self._kinds, self._stand_in)
         return text if value == original else jsontext.dumps(value)
 
+    def with_misses(self, response: Response) -> Response:
+        """Adds a caveat for each path that found nothing, and looks mistyped or misplaced."""
+        last_steps = [path[-1] for path in self._paths if path]
+        missed = [s for s in last_steps if isinstance(s, str) and s not in self._seen_fields]
+        if not missed:
+            return response
+        names = set(_FIELD_NAME.findall(response.text)) - self._seen_fields
+        names |= personal.KINDS.keys() - {*self._kinds, *missed}  # as in `emails` for `email`
+        caveats = [
+            f"`redact` found no field {name} at its path. It may mean {similar}, which was left in."
+            for name in missed
+            for similar in get_close_matches(name, names, 1, cutoff=0.8)
+        ]
+        return replace(response, caveats=(*response.caveats, *caveats))
+
     def restore(self, value: Any, in_link: bool = False) -> Any:
         """Put values back in a cursor, an id or a link, which goes to the API that gave them."""
         if isinstance(value, dict):
@@ -97,6 +115,8 @@ class Redactor:
             return self._at(value, rest)
         if not isinstance(value, dict):
             return value
+        if not rest and step in value:
+            self._seen_fields.add(str(step))
         return {
             key: self._at(item, rest) if step in (key, Each.ENTRY) else item
             for key, item in value.items()

@@ -43,7 +43,7 @@ class Source:
         seconds, fetcher = self.context.timeout_seconds, self.sign_in.fetcher
         try:
             async with asyncio.timeout(seconds):
-                return await self._whole(request)
+                response = await self._whole(request)
         except TimeoutError:
             advice = _MAY_HAVE_ACTED if fetcher.posted else "Try again."
             raise CallError(
@@ -55,6 +55,7 @@ class Source:
             if fetcher.posted and is_undecided:
                 raise CallError(f"{error} {_MAY_HAVE_ACTED}") from None
             raise
+        return await offloaded(response.size, self.redactor.with_misses, response)
 
     async def _whole(self, request: Request) -> Response:
         context = self.context

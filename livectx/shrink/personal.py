@@ -28,7 +28,7 @@ _NOT_IN_ESCAPE = r"(?!(?<=\\)(?:[nrt]|u[0-9a-f]{4}))"
 _LETTER = r"a-z0-9\u00c0-\u024f"
 _EMAIL = re.compile(
     rf"(?:(?<![{_LETTER}._+-]){_NOT_IN_ESCAPE}|{_AFTER_ESCAPE})"
-    rf"[{_LETTER}][{_LETTER}._+'-]{{0,63}}(?:{_AT})(?:[a-z0-9-]{{1,63}}\.){{1,8}}"
+    rf"(?!git@)[{_LETTER}][{_LETTER}._+'-]{{0,63}}(?:{_AT})(?:[a-z0-9-]{{1,63}}\.){{1,8}}"
     r"(?!(?:png|jpe?g|gif|webp|svg)\b)[a-z]{2,24}",
     re.IGNORECASE | re.ASCII,
 )

@@ -47,6 +47,7 @@ def test_personal_values_are_found(text, expected):
         "2026-01-05 09:30:00+09:00, 20260105093000, 1712011234567, 1712011234",
         "ORD-010-1234-5678, PAY-4111111111111111, /orders/4111111111111111",
         "550e8400-e29b-41d4-a716-446655440000, 192.168.100.1234, 37.5665123456789",
+        "git@example.com:a/b.git",
         "logo@2x.png, react@18.2.0, +1500000 won, 1234 5678 9012 3456",
         '{"order_id": "4111111111111111", "id": 4111111111111111, "createdAt": "9001011234568"}',
     ],
@@ -158,3 +159,18 @@ def test_a_value_that_only_its_field_marks_is_not_stored(call, api, reply, read_
 def test_json_in_which_a_path_cannot_be_found_fails_unquoted(call, api):
     api.answer('{"name":"Kim"}\n{"name":"Lee"}')
     assert "cannot be found" in call(redact=["name"]).error
+
+
+@pytest.mark.parametrize(
+    ("entry", "told"),
+    [
+        ("issues[].reportr", True),
+        ("reporter", True),
+        ("emails", True),
+        ("issues[].reporter", False),
+        ("users[].address", False),
+    ],
+)
+def test_a_path_that_misses_its_field_is_told(call, api, entry, told):
+    api.answer({"issues": [{"reporter": "Kim"}, {}]})
+    assert ("`redact` found no" in call(redact=[entry]).notice) == told
