@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-USUAL = ["calls", "serve", "clicks", "costs", "compact", "exchange", "evals", "durability"]
+USUAL = [
+    "calls",
+    "large",
+    "large_time",
+    "serve",
+    "clicks",
+    "costs",
+    "compact",
+    "exchange",
+    "evals",
+    "durability",
+]
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n## {name}\n", flush=True)
