@@ -89,7 +89,7 @@ def test_operations_are_searched_and_ticked(importing, page, ws, api):
     click(page, "Tick all 1")
     before = len(ws.contexts())
     click(page, "Import 2 contexts")
-    assert ws.get("Thing 3").url == f"{api.url}/v1/things/3"
+    assert ws.resolved("Thing 3").url == f"{api.url}/v1/things/3"
     assert len(ws.contexts()) == before + 2
 
     api.answer(document({"summary": "Fetched"}, server="/v2"))
