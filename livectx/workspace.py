@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from livectx.costs.service import Costs
     from livectx.drafts import Drafts
     from livectx.evals import Evals, Report, Suite
+    from livectx.evals.tuning import Tuning
     from livectx.exchange.service import Exchange
     from livectx.models import Models
 
@@ -328,6 +329,12 @@ class Workspace:
         if self is not self._opened:
             return self._opened.evals.using(self.store, self.pipeline)
         return Evals(self.store, self.pipeline)
+
+    @property
+    def tuning(self) -> "Tuning":
+        from livectx.evals.tuning import Tuning
+
+        return Tuning(self.store, self.pipeline, self.evals)
 
     @cached_property
     def exchange(self) -> "Exchange":
