@@ -4,6 +4,7 @@ from livectx.errors import DefinitionError
 from livectx.ui import session
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.contexts.footer import footer
+from livectx.ui.evals.lost_facts import lost_facts
 from livectx.ui.playground import outcome, source
 from livectx.ui.playground.personal import offer_redaction
 from livectx.ui.playground.tabs import work_tabs
@@ -42,6 +43,7 @@ with gets:
     question = outcome.question_row(fields, message)
     result = draft.result(question) if context else None
     waiting = st.container()
+    lost_facts(ws, context)
     with st.container():
         if result:
             outcome.show_outcome(ws, draft, result, values, question)

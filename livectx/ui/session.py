@@ -25,6 +25,7 @@ _COOKIE_SECONDS = 30 * 86_400
 CONTEXTS = "pages/contexts_page.py"
 PLAYGROUND = "pages/playground_page.py"
 CHAT = "pages/chat_page.py"
+EVALS = "pages/evals_page.py"
 COSTS = "pages/costs_page.py"
 SETTINGS = "pages/settings_page.py"
 

@@ -28,6 +28,7 @@ def pages() -> list[Page]:
             session.PLAYGROUND, title="Playground", icon=":material/science:", url_path="playground"
         ),
         st.Page(session.CHAT, title="Chat", icon=":material/forum:", url_path="chat"),
+        st.Page(session.EVALS, title="Evals", icon=":material/fact_check:", url_path="evals"),
         st.Page(session.COSTS, title="Costs", icon=":material/monitoring:", url_path="costs"),
         st.Page(
             session.SETTINGS, title="Settings", icon=":material/settings:", url_path="settings"

@@ -10,6 +10,7 @@ from livectx.errors import LivectxError
 from livectx.ui.chat.browser import show_the_end
 from livectx.ui.chat.dialogs import what_the_model_saw
 from livectx.ui.chat.state import View
+from livectx.ui.evals.save_as_case import save_as_case
 from livectx.ui.text import plain
 
 _TURNS_SHOWN = 6
@@ -95,6 +96,8 @@ def _actions(view: View, reply: Reply, *, can_retry: bool) -> None:
         if pinnable and not view.visitor:
             pin = partial(_pin, view, pinnable)
             action("Pin for Replay", "keep", help=_PIN_HELP, on_click=pin)
+        if reply.state == "done" and not view.visitor and action("Save as case", "fact_check"):
+            save_as_case(view, reply)
         if can_retry:
             action("Retry", "refresh", on_click=partial(view.send, reply.question, reply))
     could_replay = can_retry and not view.chat.setup.replay
