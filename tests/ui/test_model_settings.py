@@ -59,7 +59,7 @@ def test_a_server_of_ones_own_then_a_gguf_file(ws, dashboard, page, tmp_path):
         fill(page, "Server URL", server.url)
         click(page, "List models")
         choose(page, "Models on this server", "scripted")
-        click(page, "Test")
+        click(page, "Try the model")
         expect(page.get_by_text("called the test's tool")).to_contain_text("may pass it on")
     with ws.store.db.read() as database:
         assert database.execute("SELECT caller FROM model_usage").fetchone()[0] == "check"

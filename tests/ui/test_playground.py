@@ -270,7 +270,7 @@ def test_a_secret_goes_to_a_new_origin_only_when_allowed(ws, api, serve):
 
 def test_checks_are_saved_run_and_removed(tested, ws, api):
     playground = tested()
-    playground.open("Checks")
+    playground.open("CI checks")
     playground.set("text_input", "q (optional)", "spring")
     playground.set("text_input", "The result contains", "row 19")
     playground.click("Save check")
@@ -297,6 +297,6 @@ def test_xml_is_offered_as_fields(tested):
 )
 def test_every_tab_copes_with_a_response_that_has_no_fields(tested, reply):
     playground = tested(reply)
-    for tab in ("Where the tokens go", "Pick fields", "Function", "Query", "Checks", "Prompt"):
+    for tab in ("Where the tokens go", "Pick fields", "Function", "Query", "CI checks", "Prompt"):
         playground.open(tab)
     assert playground.shows(f"HTTP {reply.status}")

@@ -65,7 +65,7 @@ def model_form(
     with st.container(horizontal=True):
         save = st.button(action, type="primary", key=f"{key}.save")
         test = st.button(
-            "Download and test" if ws.models.unchecked(choice).download_note else "Test",
+            "Download and try" if ws.models.unchecked(choice).download_note else "Try the model",
             key=f"{key}.test",
             help="Asks the model one short question that calls for a tool.",
         )

@@ -34,7 +34,7 @@ def work_tabs(
         "Pick fields": lambda: field_picker(fields, context, weights_in_hand(ws, draft, context)),
         "Function": lambda: function_editor(fields, result),
         "Query": lambda: query_panel(ws, fields, result),
-        "Checks": lambda: checks_panel(ws, draft, values, result),
+        "CI checks": lambda: checks_panel(ws, draft, values, result),
         overhead: lambda: instructions(context) if context else None,
     }
     tabs = st.tabs(list(panels), key="playground.tab", on_change="rerun")
