@@ -20,7 +20,8 @@ Records = list[dict[str, str]]
 _FENCED = re.compile(r"\s*```\w*[ \t]*[\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 _NOT_CSV = re.compile(r'\s*(<(?!\w+>[,;\t])|\[?\s*\{\s*")')
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
+_NUMBER = re.compile(r"[-+]?[\d.,\uff0e\s]*\d\s*")
+_MISSING = re.compile(r"n/?a|nan|null|none|-?inf(inity)?|[-.?]+|#[\w/]+[!?]?", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand )?totals?|sum|합계|총계|合計):?\s*", re.IGNORECASE)
 # Of two that split the rows equally well, the first is less likely to be part of a value.
 _DELIMITERS = "\t;,|"
@@ -140,7 +141,7 @@ def _may_be_header(records: Records, header: Row) -> bool:
     for name, cell in records[0].items():
         below = [record[name] for record in records[1:50] if record[name]]
         numbers = list(filter(_NUMBER.fullmatch, below))
-        if len(numbers) * 2 > len(below):
+        if len(numbers) * 2 > len(below) and not _MISSING.fullmatch(cell):
             cells.append(cell)
     return any(cells) and not _has_number(cells)
 

@@ -400,3 +400,9 @@ def test_fail_if_sees_a_page_that_reads_as_nothing(call, api):
         call(read_as="html", fail_if="!data && 'blank page'").error
         == "The API reported an error: blank page"
     )
+
+
+@pytest.mark.parametrize("cell", ["n/a", "NaN", "#DIV/0!", "-", "1 200.5"])
+def test_a_missing_number_in_the_first_row_is_not_taken_for_units(call, api, cell):
+    api.answer(f"name,amount\nAna,{cell}\nMin,30\nJo,4\n")
+    assert call(read_as="csv").caveats == ()
