@@ -66,3 +66,11 @@ def test_a_token_is_taken_as_apis_give_it(call, api, login, token):
     api.answer({"token": token}, {})
     call(auth=login | {"token": "data.token"})
     assert api.seen[1].headers["Authorization"] == "Bearer 12345678901"
+
+
+def test_a_login_whose_cookies_never_work_is_not_repeated_for_each_call(call, api, login):
+    looks_fine = Reply({}, headers={"Set-Cookie": "sid=fake-1234"})
+    api.answer(lambda request: looks_fine if request.path == "/login" else Reply("", 401))
+    results = [call(auth=login) for _ in range(5)]
+    assert "Check the password" in results[-1].error
+    assert [request.path for request in api.seen].count("/login") == 2

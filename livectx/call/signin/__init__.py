@@ -22,6 +22,8 @@ __all__ = ["TOKEN", "Sessions", "SignIn", "shown_headers"]
 
 TOKEN = oauth.TOKEN
 
+_COOKIES_REJECTED = "Sign-in failed: the API rejected the login's cookies. Check the password."
+
 
 def shown_headers(auth: Auth) -> dict[str, str]:
     """The headers that a sign-in adds, with names in place of their secret parts."""
@@ -62,6 +64,8 @@ class SignIn:
             received = await self.fetcher.fetch(self._carrying(auth, credential, request), count)
             if not is_rejection(received, request, by_cookie=by_cookie):
                 return received, credential.secrets
+        if by_cookie and received.response.status_code != 403:  # a refused login sets cookies too
+            self.sessions.refuse(self._key(auth), _COOKIES_REJECTED)
         if received.response.is_success:  # no later step would see a failure in it
             said = excerpt(self.fetcher.mask.error(received.body.decode(errors="replace")))
             raise SignInError(f"The API did not accept a new sign-in either. It says: {said}")
@@ -75,13 +79,16 @@ class SignIn:
                 return await oauth.sign_in(auth, self.secrets, fetcher, previous)
             return await login.sign_in(auth, self.secrets, fetcher, self.engine)
 
-        used = sorted(item for item in self.secrets.items() if f"${{{item[0]}}}" in str(auth))
         credential = await self.sessions.get(
-            encode([auth, used]), sign_in, self.fetcher.seconds, rejected, self.by_hand
+            self._key(auth), sign_in, self.fetcher.seconds, rejected, self.by_hand
         )
         for name, value in credential.secrets.items():
             self.fetcher.mask.add(name, value)
         return credential
+
+    def _key(self, auth: Auth) -> bytes:
+        used = sorted(item for item in self.secrets.items() if f"${{{item[0]}}}" in str(auth))
+        return encode([auth, used])
 
     def _carrying(self, auth: Auth, credential: Credential, request: Request) -> Request:
         added = auth_headers(sent_headers(auth), {"token": credential.token}, self.secrets)

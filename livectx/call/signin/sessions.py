@@ -82,6 +82,11 @@ class Sessions:
             session.renewal.add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(session.renewal)
 
+    def refuse(self, key: bytes, words: str) -> None:
+        """Hold off the next sign-in, as after a refusal. A credential in hand may still be used."""
+        self._sessions[key].refusal = words
+        self._sessions[key].refused_at = time.monotonic()
+
 
 async def _renew(
     session: _Session, sign_in: Callable[[Credential | None], Awaitable[Credential]], seconds: float
