@@ -13,7 +13,7 @@ from livectx.call.decode import excerpt
 from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
 from livectx.call.links import Fetched, resolve
-from livectx.call.page_envelope import reported_error
+from livectx.call.page_envelope import reports_error
 from livectx.call.read import detail_format, read
 from livectx.call.redact import Redactor
 from livectx.call.request import render_url
@@ -84,7 +84,7 @@ class Follower:
             plan = await self.engine.evaluate(code, "[follow]", scope, data)
             if plan is None or any(path is False for path, _ in plan["steps"]):
                 raise CallError("`items` of [follow] must give a list, or records, of `data`.")
-            if not plan["steps"] and reported_error(data):
+            if not plan["steps"] and reports_error(data):
                 raise CallError("The API reported an error in place of the items.")
         except CallError as error:
             raise CallError(f"{error}\nThe response says: {excerpt(response.text)}") from None

@@ -16,7 +16,7 @@ _SUCCESS = re.compile(r"(^|\.)(ok|success)$")
 _STATUS = re.compile(r"(status|code|message|msg|detail|reason|warnings?|notes?|notice)$")
 _PAGING = re.compile(r"prev|next|first|last|sync|delta|cursor|page|total|(?<!ac)count|more|done")
 _HAS_MORE = re.compile(r"(^|\.)has_?(more|next)(_?page)?$")
-_IS_LAST = re.compile(r"(^|\.)(is_?last|last)(_?page)?$")
+_IS_LAST = re.compile(r"(^|\.)is_?last(_?page)?$|^last$")
 _NEXT = re.compile(r"(^|\.)next_?(page)?_?(token|cursor|url|link)?$")
 _TOTAL = re.compile(r"(^|(meta|paging|pagination)\.)total_?(count|results|size|elements|items)?$")
 _REFUSAL = re.compile(
@@ -56,9 +56,20 @@ def check_empty_page(page: Data, previous: Data | None, is_left_out: bool) -> st
     return excerpt(jsontext.dumps(unexpected))
 
 
-def reported_error(page: Data) -> str:
-    """The page's fields such as `error` or `ok: false`, to quote. Empty if it has none."""
-    errors = {name: value for name, value in _fields(page).items() if _is_error(name, value)}
+def reports_error(page: Data) -> bool:
+    """Whether the page has a field such as `error` or `ok: false`."""
+    return any(_is_error(name, value) for name, value in _fields(page).items())
+
+
+def error_beside_records(page: Data) -> str:
+    """A page's `error` or `errors`, to quote. A field such as `errorCode` may report success."""
+    if '"error' not in page.text:
+        return ""
+    errors = {
+        name: value
+        for name, value in _fields(page).items()
+        if name.partition(".")[0] in ("error", "errors") and _is_error(name, value)
+    }
     return excerpt(jsontext.dumps(errors)) if errors else ""
 
 

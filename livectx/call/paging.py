@@ -16,7 +16,7 @@ from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
 from livectx.call.links import Fetched, resolve
 from livectx.call.mask import unmask
-from livectx.call.page_envelope import check_empty_page, promises_more, reported_error, total
+from livectx.call.page_envelope import check_empty_page, error_beside_records, promises_more, total
 from livectx.call.read import NO_DATA, Data, read
 from livectx.call.redact import Redactor
 from livectx.call.request import render
@@ -102,11 +102,14 @@ class Pager:
                     + _MAYBE_INCOMPLETE
                 )
                 return None
-            fault = await offloaded(response.size, reported_error, data)
+            fault = await offloaded(response.size, error_beside_records, data)
             if fault:
                 self._caveats.append(f"Page {number} also reports {fault}, {_MAYBE_INCOMPLETE}")
         if not following:
-            self._caveats += await offloaded(response.size, self._signs_of_more, data, response)
+            found_nothing = number == 1 and following is None  # as a mistyped `next` would
+            self._caveats += await offloaded(
+                response.size, self._signs_of_more, data, response, found_nothing
+            )
             return None
         if self.pages.variable:
             next_request = self._with_cursor(self.redactor.restore(following), fetched)
@@ -124,10 +127,9 @@ class Pager:
             )
         return None
 
-    def _signs_of_more(self, last: Data, response: Response) -> list[str]:
+    def _signs_of_more(self, last: Data, response: Response, doubts_next: bool) -> list[str]:
         """Caveats, if the last page gives reason to doubt that it is the last."""
-        is_first = self._number == 1  # else `next` has been seen to work
-        if promises_more(last, response.headers, self.pages.next if is_first else None):
+        if promises_more(last, response.headers, self.pages.next if doubts_next else None):
             return [
                 f"Page {self._number} says that there is more, but not where, {_MAYBE_INCOMPLETE}"
             ]

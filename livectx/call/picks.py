@@ -3,7 +3,7 @@
 from typing import Any
 
 from livectx.call.decode import excerpt
-from livectx.call.page_envelope import reported_error
+from livectx.call.page_envelope import reports_error
 from livectx.call.read import Data
 from livectx.definition import Context
 from livectx.errors import CallError
@@ -38,7 +38,7 @@ def apply_picks(context: Context, data: Data) -> tuple[Data, tuple[str, ...]]:
 def _is_error(data: Data, value: Any, fields: tuple[str, ...], picked: Picked) -> bool:
     """An error may come with an empty list, or share a field such as `status` with the data."""
     if not picked.has_values:
-        return bool(reported_error(data))
+        return reports_error(data)
     if not isinstance(value, dict):
         return False
     if all(value.get(parse_path(name)[0]) is not None for name in fields):
@@ -48,7 +48,7 @@ def _is_error(data: Data, value: Any, fields: tuple[str, ...], picked: Picked) -
         for key, item in value.items()
         if key.lower().startswith("err") or not isinstance(item, dict | list)
     }
-    return bool(reported_error(Data(jsontext.dumps(envelope), is_json=True)))
+    return reports_error(Data(jsontext.dumps(envelope), is_json=True))
 
 
 def _caveats(cuts: list[Cut]) -> tuple[str, ...]:

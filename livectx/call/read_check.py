@@ -6,7 +6,7 @@ JavaScript gives `undefined` for a missing field, even of a string, so the resul
 import re
 
 from livectx.call.decode import excerpt
-from livectx.call.page_envelope import reported_error
+from livectx.call.page_envelope import reports_error
 from livectx.call.read import Data
 from livectx.errors import CallError
 from livectx.shrink import jsontext
@@ -40,5 +40,5 @@ def check_fields(code: str, data: Data) -> None:
         )
     present = [name for name, value in jsontext.loads(data.text).items() if value is not None]
     is_read = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) for name in present)
-    if not is_read and reported_error(data):
+    if not is_read and reports_error(data):
         raise CallError(f"The API reported an error: {excerpt(data.text)}")

@@ -260,3 +260,8 @@ def test_a_list_that_ends_as_it_should_has_no_caveat(call, api):
 def test_a_refusal_beside_an_empty_first_page_fails(call, api):
     api.answer({"status": "OVER_QUERY_LIMIT", "items": []})
     assert "OVER_QUERY_LIMIT" in call(pages=LINKS).error
+
+
+def test_fields_that_only_look_like_errors_or_links_give_no_caveat(call, api):
+    api.answer({"items": [1], "errorCode": "INFO-000", "error_count": 3, "next_page": 2})
+    assert call(pages=LINKS | {"next": "data.items.length > 1"}).for_model == "[1]"
