@@ -51,10 +51,10 @@ def trial_panel(ws: Workspace, fields: Fields, context: Context | None) -> None:
                 draft.wait()
             st.rerun()  # the rest of the page was drawn before the call ended
         draft.wait()  # raises what a finished test raised
-        _result(ws, fields, context, values)
+        _result(fields, context, values)
 
 
-def _result(ws: Workspace, fields: Fields, context: Context | None, values: dict[str, Any]) -> None:
+def _result(fields: Fields, context: Context | None, values: dict[str, Any]) -> None:
     draft = fields.draft
     if not draft.fetched:
         st.caption(
@@ -73,7 +73,7 @@ def _result(ws: Workspace, fields: Fields, context: Context | None, values: dict
     if not draft.was_fetched_for(values):
         st.warning("Out of date: this is for other test values.")
     show_status(result)
-    _suggest_format(ws, fields, context, result)
+    _suggest_format(fields, context, result)
     _check_paging(fields, result)
     if result.response:
         show_processed(result, "editor", _HEIGHT)
@@ -81,7 +81,7 @@ def _result(ws: Workspace, fields: Fields, context: Context | None, values: dict
     show_request(result)
 
 
-def _suggest_format(ws: Workspace, fields: Fields, context: Context, result: Result) -> None:
+def _suggest_format(fields: Fields, context: Context, result: Result) -> None:
     suited = suggested_format(context, result)
     if suited:
         kind = "JSON or text" if suited == "auto" else suited.upper()

@@ -24,7 +24,6 @@ from livectx.shrink.fields import FieldWeight
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.text import plain
 from livectx.ui.widgets import bound, current
-from livectx.workspace import Workspace
 
 _BARS = 14
 _LONGEST_NAME = 42
@@ -33,7 +32,7 @@ _WEIGHTS = "playground.weights"
 _NO_FIELDS = "Fields appear here once a successful response is read as JSON, XML or CSV."
 
 
-def weights_in_hand(ws: Workspace, draft: Draft, context: Context | None) -> list[FieldWeight]:
+def weights_in_hand(draft: Draft, context: Context | None) -> list[FieldWeight]:
     """The fields of the response in hand, worked out once."""
     call, context = draft.fetched, context or draft.saved
     if not (call and context and has_body(call)):
@@ -203,7 +202,7 @@ def _key_showing(name: str, wanted: list[Any], shown: Callable[[Any], list[Any]]
     return f"{name}.{state[name]}"
 
 
-def suggest_reading(ws: Workspace, fields: Fields, context: Context) -> None:
+def suggest_reading(fields: Fields, context: Context) -> None:
     """Offer the `read_as` that suits the response in hand."""
     result = fields.draft.fetched
     suited = suggested_format(context, result) if result else None

@@ -26,12 +26,12 @@ def work_tabs(
     draft = fields.draft
     with st.container():
         if context:
-            suggest_reading(ws, fields, context)
+            suggest_reading(fields, context)
     overhead = "Tool schema" if draft.get("mode") == "pull" else "Prompt"
     panels: dict[str, Callable[[], None]] = {
         "Raw response": lambda: _raw(result or draft.fetched),
-        "Where the tokens go": lambda: token_chart(weights_in_hand(ws, draft, context)),
-        "Pick fields": lambda: field_picker(fields, context, weights_in_hand(ws, draft, context)),
+        "Where the tokens go": lambda: token_chart(weights_in_hand(draft, context)),
+        "Pick fields": lambda: field_picker(fields, context, weights_in_hand(draft, context)),
         "Function": lambda: function_editor(fields, result),
         "Query": lambda: query_panel(ws, fields, result),
         "CI checks": lambda: checks_panel(ws, draft, values, result),
