@@ -9,7 +9,7 @@ from livectx.ui.session import workspace
 
 ws = workspace()
 view = current_view(ws)
-contexts = sorted(ws.contexts(), key=ws.is_sample)  # the user's own come first
+contexts = sorted(map(ws.resolved, ws.contexts()), key=ws.is_sample)  # the user's own come first
 run = ws.chat.running(view.chat.id)
 turns = shown_turns(view)
 has_columns = any(len(replies) > 1 for replies in turns)

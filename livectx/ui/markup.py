@@ -43,6 +43,9 @@ div:has(> .st-key-footer) {
 div:has(> .st-key-aside) {
   position: fixed; top: 0.55rem; right: 3.6rem; width: auto; z-index: 999991;
 }
+@media (max-width: 1100px) {
+  div:has(> .st-key-aside [data-testid="stSelectbox"]) { position: static; }
+}
 .st-key-header-chosen [data-testid="stSelectbox"] > div > div:first-child {
   border-color: #d97706; background: light-dark(#fff3dc, #3d2c0c);
 }

@@ -142,7 +142,7 @@ def test_cache_and_recordings_are_kept_apart_on_one_address(ws, api):
     ws.add(name="Search", connection="Api", url="/s?q={q}", cache_seconds=60)
     qa = ws.in_environment("qa")
     ws.calls.pin("Search", ws.call("Search", {"q": "a"}).id)
-    assert qa.pins("Search") == []
+    assert qa.calls.pins("Search") == []
     assert not replayed(qa, {"q": "a"}).ok
     assert qa.call("Search", {"q": "a"}).text == '{"n":2}'
     assert replayed(qa, {"q": "a"}).text == '{"n":2}'

@@ -86,6 +86,8 @@ def _address(ws: Workspace, context: Context) -> None:
         st.warning(plain(flat.problem), icon=":material/link_off:")
     elif is_relative(context.url):
         where = f"In {flat.environment}, this" if flat.environment else "This"
+        if ws.env and not flat.environment:
+            where = "In every environment, this"
         st.text(f"{where} calls {flat.url[:160]}")
     else:
         st.caption("Only a URL on the connection's own server gets its headers and sign-in.")
