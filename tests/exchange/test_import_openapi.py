@@ -326,6 +326,15 @@ def test_a_key_among_the_parameters_is_not_offered_to_the_model(only):
     assert secret_names(context) == ["SHOP_API_KEY", "SHOP_APPID", "SHOP_AUTHORIZATION"]
 
 
+@pytest.mark.parametrize(
+    ("description", "secrets"),
+    [("Issue key", []), ("Your API key", ["SHOP_KEY"]), ("", ["SHOP_KEY"])],
+)
+def test_a_parameter_named_key_is_data_if_its_description_says_so(only, description, secrets):
+    root = document({"parameters": [query("key", {}, description=description)]})
+    assert secret_names(only(root).context) == secrets
+
+
 def test_the_text_of_a_document_cannot_name_a_secret(send, only):
     root = document(body({"properties": {"${KEY}": {}}}), "post", path="/${KEY}")
     assert secret_names(only(root).context) == []

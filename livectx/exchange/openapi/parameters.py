@@ -14,6 +14,11 @@ from livectx.exchange.openapi.parts import RequestParts
 from livectx.exchange.openapi.schemas import Schema, Schemas
 from livectx.exchange.openapi.variables import json_variable, text_variable
 
+_SIGNS_IN = re.compile(
+    r"\b(api|app|your)\b|apikey|auth|access|secret|token|credential|subscription|licen[cs]e"
+    r"|application|developer|account|인증",
+    re.IGNORECASE,
+)
 _SEPARATORS = {
     "csv": ",",
     "ssv": " ",
@@ -64,6 +69,12 @@ def is_key(name: str, schema: Schema, *, in_body: bool = False) -> bool:
     return is_free_text and is_credential(name, "any" if in_body else None)
 
 
+def _is_key_of_data(name: str, parameter: Node) -> bool:
+    """A parameter named just `key` is data if it is described, and not as a credential."""
+    description = prose(parameter.get("description"), 300)
+    return name.lower() == "key" and bool(description) and not _SIGNS_IN.search(description)
+
+
 class Parameters:
     def __init__(self, request: RequestParts, document: Document, schemas: Schemas) -> None:
         self._request = request
@@ -112,7 +123,8 @@ class Parameters:
     ) -> dict[str, str]:
         """The fields of a query or a form for one parameter. An object may give several."""
         in_body = rules.get("in") != "query"
-        if is_key(name, schema, in_body=in_body) and (required or not in_body):
+        is_secret = is_key(name, schema, in_body=in_body) and not _is_key_of_data(name, rules)
+        if is_secret and (required or not in_body):
             return {name: self._request.secret(name)}
         spec = self._variable(schema, rules, required=required)
         is_deep = rules.get("style") == "deepObject"
