@@ -128,7 +128,7 @@ def _columns(headings: Sequence[str]) -> dict[str, str]:
 
 
 def _tidied(cell: str) -> str:
-    return "\n".join(cell.splitlines()).strip()
+    return "\n".join(cell.splitlines()).replace("\u00a0", " ").strip()
 
 
 # Writing cells
@@ -191,13 +191,13 @@ def _wanted(cell: str) -> list[Any]:
 
 
 def _facts(cell: str) -> list[Any]:
-    return [] if cell.lower() == NONE else _wanted(cell)
+    return [] if name_key(cell) == NONE else _wanted(cell)
 
 
 def _calls(cell: str, arguments: str) -> list[Any]:
     calls = _json_list(cell)
     if calls is None:
-        calls = [] if cell.lower() == NONE else [{"context": name} for name in _members(cell)]
+        calls = [] if name_key(cell) == NONE else [{"context": name} for name in _members(cell)]
     elif arguments:
         raise DefinitionError("arguments: The calls are written as JSON, so put the values there.")
     if not arguments:

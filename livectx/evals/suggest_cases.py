@@ -12,8 +12,11 @@ from livectx.evals.suggest import Writer
 from livectx.evals.suite import Case, ExpectedCall
 from livectx.shrink import jsontext
 from livectx.shrink.picks import pick
+from livectx.store.records import Processed
 
 _DATA_CHARACTERS = 2000
+_FEW_RECORDS = 5
+_ONE_OF_MANY = "This is one record of many. Put its id or its name in every question."
 _INSTRUCTIONS = (
     "You write test questions for an assistant that has a data source. Write four different "
     "questions that a person might ask, and that the data answers. Each question names what it "
@@ -36,7 +39,9 @@ _LONGEST_ANSWER = 40
 
 async def suggest_cases(writer: Writer, context: Context, result: Result) -> list[Case]:
     """A question is kept only if the data holds its answer."""
-    data = await asyncio.to_thread(_excerpt, result)
+    assert result.processed
+    whole = result.processed.text
+    data, is_one_of_many = await asyncio.to_thread(_excerpt, result.processed)
     arguments = {
         item.name: result.variables[item.name]
         for item in inputs(context)
@@ -46,28 +51,37 @@ async def suggest_cases(writer: Writer, context: Context, result: Result) -> lis
     if arguments:
         lines.append(f"Looked up: {jsontext.dumps(arguments)}")
     lines.append(f"Data: {data}")
+    if is_one_of_many:
+        lines.append(_ONE_OF_MANY)
     text = await writer.write(_INSTRUCTIONS, _EXAMPLE, "\n".join(lines))
 
     cases = {}
     for question, answer in _PAIR.findall(text):
+        is_from_example = "Lyon" in question and "Lyon" not in data
+        if is_from_example or (is_one_of_many and not _names_one_record(question, data, whole)):
+            continue
         facts = shared_facts(question, answer, data)
         phrase = answer.strip(' ."*\r')
         if not facts and _is_copied(phrase, question, data):
             facts = [phrase]
-        is_from_example = "Lyon" in question and "Lyon" not in data
-        if facts and not is_from_example:
+        if facts:
             calls = _calls(context, arguments, question)
             cases[question] = Case(question, calls=calls, contains=facts[:1], model_written=True)
     return list(cases.values())
 
 
-def _excerpt(result: Result) -> str:
-    """Of a long list, one record: a count or a highest among a few would be wrong of the whole."""
-    assert result.processed
-    text = result.processed.text
-    if len(text) > _DATA_CHARACTERS and result.processed.is_json:
-        text = jsontext.dumps(pick(jsontext.loads(text), [], most_items=1).data)
-    return text[:_DATA_CHARACTERS]
+def _excerpt(processed: Processed) -> tuple[str, bool]:
+    """The start of a result, and whether that is one record of a long list."""
+    if len(processed.text) <= _DATA_CHARACTERS or not processed.is_json:
+        return processed.text[:_DATA_CHARACTERS], False
+    first = pick(jsontext.loads(processed.text), [], most_items=1)
+    is_one_of_many = any(cut.total > _FEW_RECORDS for cut in first.cuts)
+    return jsontext.dumps(first.data)[:_DATA_CHARACTERS], is_one_of_many
+
+
+def _names_one_record(question: str, data: str, whole: str) -> bool:
+    """An answer that is true of one record may be false of a day, a city or the whole list."""
+    return any(whole.count(str(value)) == 1 for value in shared_facts("", question, data))
 
 
 def _is_copied(phrase: str, question: str, data: str) -> bool:

@@ -27,7 +27,7 @@ from livectx.store import Store
 
 SMALLEST = "smallest"
 NEW_NOTES = "suggested Notes"
-_MOST_FITTED = 10
+_MOST_FITTED = 20
 
 
 def _quietly(_: str, __: float | None) -> None:

@@ -52,6 +52,7 @@ def test_a_usual_case_is_written_without_json():
         SHEET.replace(",", "\t"),
         SHEET.replace("\n", "\r\n").encode("utf-8-sig"),
         SHEET.encode("utf-16"),
+        SHEET.replace(" ", "\u00a0"),
         "Our test questions\n\n" + SHEET + ",,,\n",
         SHEET.replace("question", " Question ").replace("contains", "Expected answer"),
         SHEET.replace("45; north", '"45\nnorth"').replace(",", ";"),

@@ -50,9 +50,11 @@ def test_the_model_sees_only_what_processing_leaves(ws, model, suite):
 
 def test_the_model_sees_one_record_of_a_long_list(ws, model, suite):
     ws.call("Shop orders")
-    model.play(says("Q: Which is the first order?\nA: ORD-10001"))
-    ws.tuning.suggest_cases(suite, ws.get("Shop orders"))
+    one = "Q: What is the state of ORD-10001?\nA: delivered"
+    model.play(says(f"{one}\nQ: What was the total on 2026-01-01?\nA: 16.18"))
+    cases = ws.tuning.suggest_cases(suite, ws.get("Shop orders"))
     assert sent(model).count("ORD-") == 1
+    assert [case.contains for case in cases] == [["delivered"]]
 
 
 def test_cases_need_a_stored_response(ws, stock, model, suite):

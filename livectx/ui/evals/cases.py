@@ -49,13 +49,13 @@ def table_of(ws: Workspace, suite: Suite) -> CaseTable:
 
 
 def cases_tab(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
-    if not table.rows:
-        st.info(
-            "Type a question and what its answer must contain. Or press Save as case under an "
-            "answer in Chat, paste from a spreadsheet, or have the model suggest some."
-        )
     with st.container():
-        _editor(ws, suite, desk, table)
+        if not suite.cases:
+            st.info(
+                "Type a question and what its answer must contain. Or press Save as case under an "
+                "answer in Chat, paste from a spreadsheet, or have the model suggest some."
+            )
+    _editor(ws, suite, desk, table)
     with st.container(horizontal=True, vertical_alignment="center"):
         save = desk.action("cases", "save", partial(_save, ws, suite))
         st.button("Save cases", type="primary" if table.changed else "secondary", **save)

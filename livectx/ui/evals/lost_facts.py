@@ -5,6 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from livectx.definition import Context
+from livectx.drafts.responses import request_keys
 from livectx.errors import UsageError
 from livectx.evals import Suite
 from livectx.evals.matching import quoted
@@ -21,8 +22,8 @@ def lost_facts(ws: Workspace, context: Context | None) -> None:
     """`context` is the draft. Nothing shows unless a suite has cases with facts in it."""
     saved = ws.by_id(context.id) if context else None
     with st.container():
-        if not (context and saved):
-            return
+        if not (context and saved) or request_keys(context) != request_keys(saved):
+            return  # the recordings answer the saved request only
         losses = ws.tuning.losses(context, _needs(ws, saved))
         checked = count(len(losses.checked), "case")
         more = ""

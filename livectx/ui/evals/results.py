@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import date, datetime
 from functools import partial
+from itertools import cycle
 
 import streamlit as st
 
@@ -17,6 +18,7 @@ from livectx.workspace import Workspace
 
 _COLOURS = {"better": "green", "worse": "red", "unclear": "gray"}
 _SHADES = {"right": "#22c55e26", "unsteady": "#f59e0b33", "wrong": "#ef444433"}
+_SYMBOLS = ("circle", "triangle", "diamond", "rect")
 _MOST_NAMED = 3
 # No variant's name ends in a space.
 _QUESTION = "Question "
@@ -30,6 +32,8 @@ def results_tab(ws: Workspace, suite: Suite, desk: Desk) -> None:
         st.info("The results come when the run ends." if is_running else "Press Run to see these.")
         return
     report = _choose_run(reports, desk)
+    if {case.question for case in suite.cases} != {case.question for case in report.cases}:
+        st.caption("The suite's questions have changed since this run.")
     if report.note:
         reached = f"It reached {len(report.outcomes):,} of {report.total:,} answers."
         st.warning(plain(f"{report.note} {reached}"), icon=":material/info:")
@@ -146,28 +150,33 @@ def _chart(ws: Workspace, report: Report) -> None:
     if not scores:
         return
     by_cost = len(report.models) > 1 and all(score.cost for score in scores)
-    points = []
-    for score in scores:
+    series = []
+    for score, symbol in zip(scores, cycle(_SYMBOLS)):
         tokens = round((score.input_tokens + score.output_tokens) / score.total)
         across = ws.costs.money.convert(score.cost) if by_cost else tokens
-        name = column_name(report, score.variant, score.model)
-        points.append({"name": name, "value": [across, round(100 * score.passed / score.total)]})
+        series.append(
+            {
+                "type": "scatter",
+                "name": column_name(report, score.variant, score.model),
+                "data": [[across, round(100 * score.passed / score.total)]],
+                "symbol": symbol,
+                "symbolSize": 14,
+            }
+        )
     across_name = f"Cost ({ws.costs.money.currency})" if by_cost else "Tokens a case"
-    series = {
-        "type": "scatter",
-        "data": points,
-        "symbolSize": 12,
-        "color": "#14978a",
-        "label": {"show": True, "formatter": "{b}", "position": "top"},
-        "labelLayout": {"moveOverlap": "shiftY"},
-    }
     chart = {
         "animation": False,
         "tooltip": {"show": False},
-        "grid": {"left": 50, "right": 45, "top": 40, "bottom": 45},
+        "grid": {"left": 50, "right": 20, "top": 40, "bottom": 30},
         "xAxis": {"type": "value", "name": across_name, "nameLocation": "middle", "nameGap": 28},
-        "yAxis": {"type": "value", "min": 0, "max": 100, "axisLabel": {"formatter": "{value}%"}},
-        "series": [series],
+        "yAxis": {
+            "type": "value",
+            "min": 0,
+            "max": 100,
+            "axisLabel": {"formatter": "{value}% right"},
+        },
+        "legend": {"type": "scroll", "top": 0},
+        "series": series,
     }
     st.echarts_chart(chart, height=270, alt="Right answers against what they took")
 

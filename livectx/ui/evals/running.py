@@ -30,6 +30,9 @@ def run_panel(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None
         if run:
             _progress(ws, run)
             return
+        if not table.rows:
+            st.caption("Add a case below, and you can run the suite here.")
+            return
         with show_errors():
             _setup(ws, suite, desk, table)
         desk.show_status("run")
@@ -57,6 +60,8 @@ def estimate_text(ws: Workspace, plan: Plan) -> str:
     text = f"About {count(estimate.requests, 'request')} to {models}: {tokens}, {price}."
     if plan.max_cost is not None:
         text += f" It stops at {units.Money()(plan.max_cost)}."
+    if plan.allow_hosted:
+        text += " Private data may go to a hosted model."
     return plain(text)
 
 
