@@ -8,6 +8,8 @@ from starlette.middleware import Middleware
 
 from livectx import background
 from livectx.ui.connections.environment import environment_header
+from livectx.ui.demo import chrome
+from livectx.ui.demo.served import served_language, serves_demo
 from livectx.ui.gate import Guard, require_password
 from livectx.ui.session import chat_only
 from livectx.ui.shell import frame, pages, show_errors, warm_up
@@ -16,7 +18,10 @@ from livectx.ui.shell import frame, pages, show_errors, warm_up
 def main() -> None:
     frame()
     page = st.navigation(pages(), position="hidden" if chat_only() else "top")
-    require_password()
+    language = served_language()
+    if serves_demo():
+        chrome.translate(language)
+    require_password(language)
     with show_errors():
         with st.container(key="aside"):
             environment_header()

@@ -9,7 +9,8 @@ LivectxError
 │   ├── ArgumentError    a missing, unknown or ill-typed value
 │   ├── SignInError      no token, cookie or signature could be had
 │   └── RefusedError     a cap, a person or a privacy rule said no
-│       ├── CapError     a cap is used up
+│       ├── CapError          a cap is used up
+│       ├── DeclinedError     a person said no
 │       └── NoRecordingError  Replay has nothing to serve
 ├── ModelError           the language model could not be reached or used
 └── StorageError         the workspace could not be read or written
@@ -69,6 +70,10 @@ class RefusedError(CallError):
 
 class CapError(RefusedError):
     """A cap on calls is used up."""
+
+
+class DeclinedError(RefusedError):
+    """A person was asked, and said no."""
 
 
 class NoRecordingError(RefusedError):

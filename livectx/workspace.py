@@ -27,6 +27,7 @@ from livectx.store.records import Caller
 if TYPE_CHECKING:
     from livectx.chat import Chat
     from livectx.costs.service import Costs
+    from livectx.demos import Demos
     from livectx.drafts import Drafts
     from livectx.evals import Evals, Report, Suite
     from livectx.evals.tuning import Tuning
@@ -313,6 +314,12 @@ class Workspace:
         from livectx.costs.service import Costs
 
         return Costs(self.store, self.pipeline)
+
+    @cached_property
+    def demos(self) -> "Demos":
+        from livectx.demos import Demos
+
+        return Demos(self.store, self.chat, self.costs, self.evals)
 
     @cached_property
     def drafts(self) -> "Drafts":

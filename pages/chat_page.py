@@ -1,30 +1,38 @@
-"""Chat: ask a model with live contexts on, and see what each answer rests on."""
+"""Chat: ask a model with live contexts on, see what each answer rests on, and make a demo."""
 
 import streamlit as st
 
+from livectx.ui import session
 from livectx.ui.chat import browser, frame, sidebar
-from livectx.ui.chat.state import current_view
-from livectx.ui.chat.transcript import shown_turns, transcript
-from livectx.ui.session import workspace
+from livectx.ui.chat.state import View
+from livectx.ui.chat.transcript import Transcript, shown_turns
+from livectx.ui.demo import panel
 
-ws = workspace()
-view = current_view(ws)
+ws = session.workspace()
+view = View.current(ws, session.visitor() if session.chat_only() else "")
+demo = view.demo
 contexts = sorted(map(ws.resolved, ws.contexts()), key=ws.is_sample)  # the user's own come first
 run = ws.chat.running(view.chat.id)
 turns = shown_turns(view)
 has_columns = any(len(replies) > 1 for replies in turns)
-browser.prepare(wide=has_columns or bool(view.chat.setup.compare))
+browser.prepare(wide=bool(demo or has_columns or view.chat.setup.compare))
 
 with st.sidebar:
-    st.button("New chat", icon=":material/edit_square:", width="stretch", on_click=view.start_over)
-    sidebar.toggles(view, contexts)
+    sidebar.new_chat(view)
+    if not demo:
+        sidebar.toggles(view, contexts)
+    if not view.visitor:
+        panel.listing(view, demo)
     sidebar.conversations(view)
 
 with st.container():
-    if turns:
+    if demo:
+        panel.panel(view, demo)
+    elif turns:
         frame.title(view)
-        transcript(view, turns, run)
+        Transcript(view).draw(turns, run)
     else:
         frame.welcome(view, contexts)
 
-frame.composer(view, run)
+if not demo:
+    frame.composer(view, run)

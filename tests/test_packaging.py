@@ -49,6 +49,14 @@ def test_the_wheel_runs_the_samples_and_the_dashboard(installed, tmp_path, dashb
     assert list((installed / "livectx" / "dashboard" / "data" / "gallery").glob("*.toml"))
 
 
+def test_the_wheel_speaks_korean(installed, tmp_path):
+    code = "from livectx.language import *; assert Language('ko').gettext('Stop') != 'Stop'"
+    code += "; print(CATALOGUES)"
+    env = os.environ | {"PYTHONPATH": str(installed)}
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    assert found.startswith(str(installed))
+
+
 def test_the_pins_satisfy_pyproject():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = [line for lines in project["optional-dependencies"].values() for line in lines]

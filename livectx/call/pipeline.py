@@ -27,7 +27,7 @@ from livectx.call.state import CallOptions, CallState, RequestCounter
 from livectx.call.transport import Connections
 from livectx.definition import Context, secret_names
 from livectx.definition.auth import EXPRESSIONS
-from livectx.errors import ArgumentError, CallError, NoRecordingError, RefusedError
+from livectx.errors import ArgumentError, CallError, DeclinedError, NoRecordingError, RefusedError
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import count_tokens, load_vocabulary
 from livectx.store import Store
@@ -372,7 +372,7 @@ async def _approve(call: CallState, request: Request) -> None:
     finally:
         call.started += time.perf_counter() - asked_at
     if not approved:
-        raise RefusedError("The user declined this call. Do not try it again unless they ask.")
+        raise DeclinedError("The user declined this call. Do not try it again unless they ask.")
 
 
 def _shown(context: Context, values: dict[str, Any]) -> Request:

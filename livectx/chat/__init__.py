@@ -1,6 +1,6 @@
 """Conversations: they keep what the engine's turns yield, and give each turn its history."""
 
-from livectx.chat import markup, wording
+from livectx.chat import failures, links, markup, wording
 from livectx.chat.lanes import COMPARISONS
 from livectx.chat.run import OpenAsk, Run
 from livectx.chat.service import Chat
@@ -16,6 +16,8 @@ __all__ = [
     "Reply",
     "Run",
     "Setup",
+    "failures",
+    "links",
     "markup",
     "starters",
     "wording",

@@ -1,5 +1,6 @@
 """Replies as HTML, for the page and for exports. What a person, API or model wrote stays text."""
 
+import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from functools import lru_cache
@@ -13,6 +14,7 @@ from markdown_it.utils import EnvType, OptionsDict
 
 from livectx import units
 from livectx.chat import wording
+from livectx.chat.links import ADDRESS, Links, leading
 from livectx.chat.wording import Card
 from livectx.shrink.tokens import well_formed
 from livectx.store.chat_records import Part, Reply
@@ -20,6 +22,8 @@ from livectx.units import Money
 
 STYLE = Path(__file__).with_name("replies.css").read_text("utf-8")
 
+# Markdown does not end bold text between punctuation and a letter, as in **15%**입니다.
+_BOLD_BEFORE_PARTICLE = re.compile(r"(\*\*[^*\n`]*[^\w\s*`])(\*\*[가-힣])")
 _OPEN_CHARACTERS = 600
 _OPEN_PARTS = 30
 _ARGUMENTS_SHOWN = 300
@@ -34,53 +38,90 @@ _ROLES = {
 
 
 class _Renderer(RendererHTML):
-    """A link shows its address and cannot be clicked: data can talk a model into writing any."""
+    """Only an address in `env["links"]` can be clicked. Any other is shown as text."""
 
     def link_open(
         self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
     ) -> str:
         token = tokens[idx]
-        env["address"] = "" if token.markup == "autolink" else f" ({token.attrGet('href')})"
-        return ""
+        address = str(token.attrGet("href"))
+        is_bare = token.markup == "autolink" or tokens[idx + 1].content == address
+        if address not in env["links"]:
+            env["closing"] = "" if is_bare else escape(f" ({address})")
+            return ""
+        host = address.split("/")[2].rpartition("@")[2]
+        env["closing"] = "</a>" if is_bare else f"</a> ({escape(host)})"
+        return _anchor(address)
 
     def link_close(
         self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
     ) -> str:
-        return escape(env["address"])
+        return str(env.pop("closing", ""))
+
+    def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        content = tokens[idx].content
+        is_in_link = "closing" in env
+        return escape(content) if is_in_link else _with_anchors(content, env["links"])
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return escape(f"![{tokens[idx].content}]({tokens[idx].attrGet('src')})")
 
 
-_markdown = MarkdownIt(
-    "js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer
-).disable("reference")
+class _Markdown(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        """An address is compared with the sources' as it was written."""
+        return url
+
+
+_markdown = _Markdown("js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer)
+_markdown.disable("reference")
+
+
+def _anchor(address: str) -> str:
+    return f'<a href="{escape(address)}" target="_blank" rel="noopener noreferrer">'
+
+
+def _with_anchors(text: str, links: Links) -> str:
+    pieces = []
+    done = 0
+    for found in ADDRESS.finditer(text):
+        address = leading(found[0], links)
+        if address:
+            pieces.append(escape(text[done : found.start()]))
+            pieces.append(f"{_anchor(address)}{escape(address)}</a>")
+            done = found.start() + len(address)
+    return "".join(pieces) + escape(text[done:])
 
 
 @lru_cache(maxsize=64)
-def answer(text: str) -> str:
-    """A model's Markdown, with no raw HTML, image, link or formula."""
-    return str(_markdown.render(text))
+def answer(text: str, links: Links = frozenset()) -> str:
+    """A model's Markdown, with no raw HTML, image or formula, and no link but to `links`."""
+    if not text:
+        return ""
+    text = _BOLD_BEFORE_PARTICLE.sub("\\1\u200b\\2", text)
+    return f'<div class="lc-answer" dir="auto">{_markdown.render(text, {"links": links})}</div>'
 
 
 def question(text: str) -> str:
     return f'<div class="lc"><div class="lc-question" dir="auto">{escape(text)}</div></div>'
 
 
-def reply(shown: Reply, money: Money, zone: tzinfo | None, data_limit: int | None = None) -> str:
+def reply(
+    shown: Reply, money: Money, zone: tzinfo | None, links: Links, data_limit: int | None = None
+) -> str:
     """The sources, the answer, what went wrong, and the figures.
 
-    `data_limit` is the most characters to show of each source's data.
+    `data_limit` is the most characters to show of each source's data. With 0, none of it is.
     """
-    pieces = [_div("lc-heading", shown.heading)]
-    cards = "".join(_card(card, data_limit) for card in wording.cards(shown, money, zone))
+    pieces = [div("lc-heading", shown.heading)]
+    cards = wording.cards(shown, money, zone, data=data_limit != 0)
     if cards:
-        pieces.append(f'<div class="lc-cards">{cards}</div>')
-    if shown.answer:
-        pieces.append(f'<div class="lc-answer" dir="auto">{answer(shown.answer)}</div>')
-    pieces += [_div("lc-notice lc-warning", notice) for notice in wording.notices(shown)]
-    pieces.append(_div("lc-notice lc-failed", shown.error or ""))
-    pieces.append(_div("lc-quiet", wording.remark(shown)))
+        drawn = "".join(_card(card, data_limit) for card in cards)
+        pieces.append(f'<div class="lc-cards">{drawn}</div>')
+    pieces.append(answer(shown.answer, links))
+    pieces += [div("lc-notice lc-warning", notice) for notice in wording.notices(shown)]
+    pieces.append(div("lc-notice lc-failed", shown.error or ""))
+    pieces.append(div("lc-quiet", wording.remark(shown)))
     if shown.state != "running":
         pieces.append(_figures(shown, money))
     return f'<div class="lc lc-reply" data-state="{shown.state}">{"".join(pieces)}</div>'
@@ -99,7 +140,7 @@ def request(parts: Sequence[Part]) -> str:
         rows.append(
             f'<details class="lc-card {tone}"{" open" if is_short else ""}><summary>'
             f'<span class="lc-tag">{_ROLES[part.role]}</span><b>{escape(part.source)}</b>'
-            f"{_span('lc-facts lc-quiet', units.tokens(part.tokens))}{_span('lc-note', part.cut)}"
+            f"{span('lc-facts lc-quiet', units.tokens(part.tokens))}{span('lc-note', part.cut)}"
             f'<span class="lc-bar"><span style="width:{part.tokens / total:.1%}"></span></span>'
             f"</summary><pre>{escape(text)}</pre></details>"
         )
@@ -109,9 +150,9 @@ def request(parts: Sequence[Part]) -> str:
 def _figures(shown: Reply, money: Money) -> str:
     """A line, or a table where there is a column beside it to compare with."""
     if not shown.heading:
-        return _div("lc-quiet", wording.footer(shown, money))
+        return div("lc-quiet", wording.footer(shown, money))
     figures = wording.figures(shown, money)
-    rows = "".join(_div("lc-quiet", name) + _div("", value) for name, value in figures.items())
+    rows = "".join(div("lc-quiet", name) + div("", value) for name, value in figures.items())
     return f'<div class="lc-figures">{rows}</div>'
 
 
@@ -121,21 +162,31 @@ def _card(card: Card, data_limit: int | None) -> str:
     if left_out:
         data += f"\n… and {left_out:,} more characters. What the model saw has the rest."
     if card.mode == "Query":
-        arguments = _span("lc-code", card.arguments)
+        arguments = span("lc-code", card.arguments)
     else:
-        arguments = _span("lc-quiet", card.arguments[:_ARGUMENTS_SHOWN])
-    return well_formed(
-        f'<details class="lc-card"><summary>{_span(f"lc-tag lc-{card.mode.lower()}", card.mode)}'
-        f"<b>{escape(card.title)}</b>{arguments}"
-        f'<span class="lc-facts lc-quiet">{escape(card.facts)}</span>'
-        f"{_span(f'lc-tag lc-{card.state}', card.state)}{_span('lc-note', card.note)}"
-        f"</summary><pre>{escape(data or 'No data.')}</pre></details>"
+        arguments = span("lc-quiet", card.arguments[:_ARGUMENTS_SHOWN])
+    summary = (
+        f"{span(f'lc-tag lc-{card.mode.lower()}', card.mode)}<b>{escape(card.title)}</b>"
+        f'{arguments}<span class="lc-facts lc-quiet">{escape(card.facts)}</span>'
+        f"{span(f'lc-tag lc-{card.state}', card.state)}{span('lc-note', card.note)}"
     )
+    if data_limit == 0:
+        return folded(summary, "")
+    return folded(summary, f"<pre>{escape(data or 'No data.')}</pre>")
 
 
-def _div(classes: str, text: str) -> str:
+def folded(summary: str, details: str, classes: str = "") -> str:
+    """A card that opens to its `details`, if it has any. Both are HTML."""
+    if details:
+        card = f'<details class="lc-card {classes}"><summary>{summary}</summary>{details}</details>'
+    else:
+        card = f'<div class="lc-card {classes}"><div class="lc-summary">{summary}</div></div>'
+    return well_formed(card)
+
+
+def div(classes: str, text: str) -> str:
     return f'<div class="{classes}">{escape(text)}</div>' if text else ""
 
 
-def _span(classes: str, text: str) -> str:
+def span(classes: str, text: str) -> str:
     return f'<span class="{classes}">{escape(text)}</span>' if text else ""

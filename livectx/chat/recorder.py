@@ -7,10 +7,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from livectx.chat import failures
 from livectx.chat.run import Run
 from livectx.costs.record import record_usage
 from livectx.engine import Event, apply
-from livectx.engine.events import ModelAsked, TextWritten, WindowLearned, Working
+from livectx.engine.events import CallEnded, Ended, ModelAsked, TextWritten, WindowLearned, Working
 from livectx.errors import StorageError
 from livectx.store import Store
 from livectx.store.chat_records import Reply
@@ -44,7 +45,7 @@ class Recorder:
                 self._write(self._reply, self._unsaved_requests)
 
     def _take(self, event: Event) -> None:
-        self._reply = apply(self._reply, event)
+        self._reply = _applied(self._reply, event)
         match event:
             case Working():
                 self._activity = event
@@ -96,3 +97,13 @@ class Recorder:
                     shares=asked.shares,
                     history_tokens=asked.history_tokens,
                 )
+
+
+def _applied(reply: Reply, event: Event) -> Reply:
+    """An exception is not stored, so its kind is noted while it is at hand."""
+    match event:
+        case CallEnded(number, call, result) if not result.ok:
+            event = CallEnded(number, replace(call, failure=failures.of_call(result)), result)
+        case Ended():
+            reply = replace(reply, failure=failures.of_turn(event.failure))
+    return apply(reply, event)

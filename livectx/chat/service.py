@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from livectx import engine
 from livectx.call import CallOptions, Pipeline, privacy
 from livectx.call.mask import Mask
-from livectx.chat import readiness, wording
+from livectx.chat import wording
 from livectx.chat.history import history_of, standing, what_went_out, with_current_flags
 from livectx.chat.lanes import Lane, lanes
 from livectx.chat.recorder import Recorder
@@ -22,10 +22,10 @@ from livectx.chat.run import Run
 from livectx.definition import Context, inputs
 from livectx.engine import Audience, Permissions, Turn
 from livectx.errors import ConflictError, UsageError
-from livectx.models import Models, Progress
+from livectx.models import Models
 from livectx.shrink.tokens import well_formed
 from livectx.store import Store
-from livectx.store.chat_records import Conversation, ModelRequest, Reply, Setup
+from livectx.store.chat_records import Call, Conversation, ModelRequest, Reply, Setup
 from livectx.store.chats import Chats, StoredConsents
 from livectx.store.settings import ModelChoice
 from livectx.units import Money
@@ -99,12 +99,14 @@ class Chat:
         suffix: str,
         money: Money | None = None,
         zone: tzinfo | None = None,
+        *,
+        data: bool = False,
     ) -> str:
-        """The conversation and its sources, as the text of a ".md" or ".html" file."""
+        """The text of a ".md" or ".html" file. It names the sources, and with `data` has theirs."""
         from livectx.chat import export
 
         write = export.as_html if suffix == ".html" else export.as_markdown
-        return write(chat, self.turns(chat.id), money or Money(), zone)
+        return write(chat, self.turns(chat.id), money or Money(), zone, data)
 
     # Switches
 
@@ -133,22 +135,13 @@ class Chat:
         missing = {}
         for context in self.contexts(setup):
             if context.mode == "push" or setup.compare == "modes":
-                missing[context.name] = readiness.lacking(context, setup.values.get(context.id, {}))
+                missing[context.name] = _lacking(context, setup.values.get(context.id, {}))
         return {name: lacking for name, lacking in missing.items() if lacking}
 
     def usual_costs(self, contexts: Sequence[Context]) -> dict[str, str]:
         """What each context adds to a message, in words, by id."""
         usual = {key: size.tokens for key, size in self._store.log.usual_sizes(contexts).items()}
         return {one.id: wording.usual_cost(one, usual.get(one.id)) for one in contexts}
-
-    def check_all(
-        self, setup: Setup, progress: Progress | None = None, audience: Audience = "owner"
-    ) -> list[readiness.Finding]:
-        contexts = self.contexts(setup)
-        columns = lanes(setup, contexts, self._models.get(), self._models)
-        permissions = Permissions(audience, consents=self._consents)
-        checker = readiness.Checker(self._store, self._pipeline, setup, permissions)
-        return checker.check(columns, contexts, progress)
 
     # Consent
 
@@ -173,12 +166,14 @@ class Chat:
         contexts: Sequence[str | Context] = (),
         values: Mapping[str, Any] | None = None,
         *,
+        system: str = "",
         model: ModelChoice | None = None,
         allow_hosted: bool = False,
     ) -> Reply:
         """One question in a new conversation, waited for. A failure is in the reply's `error`."""
         chosen = self._resolve(contexts)
         chat = self.new(self.setup(chosen, values))
+        chat.setup.system = system
         run = self.send(chat, question, contexts=chosen, model=model, allow_hosted=allow_hosted)
         try:
             run.wait()
@@ -197,9 +192,11 @@ class Chat:
         audience: Audience = "nobody",
         allow_hosted: bool = False,
         today: date | None = None,
+        fresh: bool = False,
     ) -> Run:
         """Start answering, and return at once. `contexts` stand in for those that are on.
 
+        With `fresh`, its calls pass the cache by.
         Raises ConflictError if an answer is being written, or if `retry_of` is no longer the last.
         """
         mask = Mask.for_writing(self._store.secrets.values())  # one may have been pasted in
@@ -217,7 +214,9 @@ class Chat:
         permissions.personal_in = partial(privacy.personal_in_last_result, self._store)
         if retry_of:
             earlier[-1] = [what_went_out(reply) for reply in earlier[-1] if reply.actions]
-        options = CallOptions("chat", chat_id=chat.id, scope=chat.id, replay=setup.replay)
+        options = CallOptions(
+            "chat", chat_id=chat.id, scope=chat.id, replay=setup.replay, fresh=fresh
+        )
         recordings = []
         for reply, lane in zip(run.replies, columns, strict=True):
             history = history_of(lane.key, earlier)
@@ -225,6 +224,7 @@ class Chat:
                 question,
                 lane.contexts,
                 with_current_flags(history, list(map(self._store.resolved, saved))),
+                system=mask(well_formed(setup.system)),
                 added_prompt=mask(well_formed(setup.prompt)),
                 values=lane.values,
                 options=options,
@@ -233,12 +233,23 @@ class Chat:
                 among=saved,
             )
             if set(range(1, reply.turn)) - {past.turn for past in history}:
-                reply = replace(reply, notices=[wording.OWN_HISTORY])
+                reply = replace(reply, notices=[wording.OWN_HISTORY], notice_kinds=["forgotten"])
             learn_window = partial(self._windows.__setitem__, lane.model.choice)
             events = engine.answer(turn, lane.model, self._pipeline, permissions)
             recordings.append(Recorder(self._store, run, reply, learn_window).record(events))
         run.start(recordings)
         return run
+
+    def could_replay(self, reply: Reply) -> bool:
+        """Whether an API was down or was given up on, and has an earlier response to stand in."""
+        down = [call for call in reply.calls if not call.code and _is_outage(call)]
+        for context in self.contexts(Setup(contexts=[call.context_id for call in down])):
+            if self._store.bodies.pins(context.id, context.environment):
+                return True
+            stored = self._store.log.history(context.id)
+            if any(one.ok and one.environment == context.environment for one in stored):
+                return True
+        return False
 
     def running(self, chat_id: str) -> Run | None:
         run = self._runs.get(chat_id)
@@ -278,6 +289,15 @@ class Chat:
         get = self._store.contexts.get
         found = [get(one) if isinstance(one, str) else engine.identified(one) for one in contexts]
         return list({context.id: self._store.resolved(context) for context in found}.values())
+
+
+def _is_outage(call: Call) -> bool:
+    return call.result is None or call.failure in ("unreachable", "denied", "limit", "broken")
+
+
+def _lacking(context: Context, values: Mapping[str, Any]) -> list[str]:
+    given = engine.typed_values(context, values)
+    return [item.name for item in inputs(context) if item.required and item.name not in given]
 
 
 def _title(text: str) -> str:

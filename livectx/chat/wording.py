@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from msgspec.structs import replace
+
 from livectx import units
+from livectx.chat import failures
 from livectx.definition import Context
 from livectx.engine import Overhead
 from livectx.shrink import jsontext
-from livectx.store.chat_records import Call, CallResult, Conversation, Reply
+from livectx.store.chat_records import Call, CallResult, Reply
 from livectx.units import Money
 
 OWN_HISTORY = "This column does not see the earlier questions that only other columns answered."
@@ -34,11 +37,16 @@ class Card:
     data: str = ""
 
 
-def cards(reply: Reply, money: Money = _USD, zone: tzinfo | None = None) -> list[Card]:
+def cards(
+    reply: Reply, money: Money = _USD, zone: tzinfo | None = None, *, data: bool = True
+) -> list[Card]:
     """A card for each call, after one for each request that another attempt sent."""
-    earlier = [_card(call, "stopped", money, zone, earlier=True) for call in reply.earlier_actions]
+    made = []
     unfinished = "waiting" if reply.state == "running" else "stopped"
-    return earlier + [_card(call, unfinished, money, zone) for call in reply.calls]
+    for calls, earlier in ((reply.earlier_actions, True), (reply.calls, False)):
+        for call in calls if data else map(_without_data, calls):
+            made.append(_card(call, "stopped" if earlier else unfinished, money, zone, earlier))
+    return made
 
 
 def notices(reply: Reply) -> list[str]:
@@ -96,8 +104,8 @@ def moment(at: float, zone: tzinfo | None = None) -> str:
     return f"{datetime.fromtimestamp(at).astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
-def file_name(chat: Conversation, suffix: str) -> str:
-    stem = "-".join(re.findall(r"\w+", chat.title.lower()))[:_FILE_NAME_LENGTH]
+def file_name(title: str, suffix: str) -> str:
+    stem = "-".join(re.findall(r"\w+", title.lower()))[:_FILE_NAME_LENGTH]
     return (stem or "conversation") + suffix
 
 
@@ -113,9 +121,15 @@ def _cost(reply: Reply, money: Money) -> str:
     return f"{total} ({for_apis})" if reply.api_cost else total
 
 
-def _card(
-    call: Call, unfinished: str, money: Money, zone: tzinfo | None, *, earlier: bool = False
-) -> Card:
+def _without_data(call: Call) -> Call:
+    """An error can quote the response, so only its kind is told."""
+    if not call.result:
+        return call
+    error = None if call.result.ok else failures.sentence(call.failure)
+    return replace(call, result=replace(call.result, text="", error=error))
+
+
+def _card(call: Call, unfinished: str, money: Money, zone: tzinfo | None, earlier: bool) -> Card:
     values = [f"{name}: {jsontext.dumps(value)}" for name, value in call.variables.items()]
     arguments = call.code or ", ".join(values)
     mode = "Query" if call.code else call.mode.title()

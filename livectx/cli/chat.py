@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     help="A context to turn on. Repeatable.",
 )
 @var_option
+@click.option("--system", default="", help="The system prompt.")
 @click.option("--prompt", default="", help="An instruction to add after the Push data.")
 @click.option("--model", metavar="PROVIDER:NAME", help="In place of the model in Settings.")
 @click.option(
@@ -40,6 +41,7 @@ def chat(
     question: str,
     names: tuple[str, ...],
     values: dict[str, Any],
+    system: str,
     prompt: str,
     model: str | None,
     base_url: str | None,
@@ -53,6 +55,7 @@ def chat(
     with livectx.Workspace() as ws:
         chosen = ws.models.get(ws.models.parse(model, base_url))
         setup = ws.chat.setup(names, values)
+        setup.system = system
         setup.prompt = prompt
         setup.replay = replay
         check_secrets(ws, ws.chat.contexts(setup), ask=not as_json)

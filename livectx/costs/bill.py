@@ -85,6 +85,7 @@ class Bill:
         self._store = store
         self._pipeline = pipeline
         self._basis = basis
+        self._is_of_one_chat = contexts is not None
         logged = Filter(basis.period, environments=basis.environments, clients=basis.clients)
         callers = tuple(caller for caller in get_args(Caller) if caller != "eval")
         self._called = Report(store, replace(logged, callers=callers), {}).contexts
@@ -224,7 +225,7 @@ class Bill:
 
     def _served_lines(self) -> Iterator[Line]:
         """The API fees of `livectx serve` at its logged rate. Its clients pay for their models."""
-        if not self._served.contexts:
+        if self._is_of_one_chat or not self._served.contexts:
             return
         where, parameters = self._served.filter.sql()
         with self._store.db.read() as connection:

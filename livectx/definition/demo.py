@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import msgspec
+from msgspec import field
 from msgspec.structs import replace
 
 from livectx.definition.model import UNWRITTEN, Table
@@ -12,13 +13,13 @@ from livectx.definition.tables import build, key_error
 
 class Demo(Table, frozen=True):
     name: str
-    contexts: list[str] = []
+    contexts: list[str] = field(default_factory=list)
     """By name."""
-    questions: list[str] = []
+    questions: list[str] = field(default_factory=list)
     """The starters."""
     system: str = ""
     language: Literal["en", "ko"] = "en"
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = field(default_factory=dict)
     """Of Push variables. A table under a context's name is for that context alone."""
 
     # The rest is not written in the file.

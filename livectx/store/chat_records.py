@@ -13,6 +13,22 @@ from livectx.store.settings import ModelChoice
 Comparison = Literal["", "contexts", "modes", "models"]
 Role = Literal["system", "tool", "user", "assistant", "call", "result"]
 State = Literal["running", "done", "stopped", "failed"]
+Failure = Literal[
+    "unreachable",
+    "denied",
+    "limit",
+    "not_found",
+    "arguments",
+    "broken",
+    "no_recording",
+    "declined",
+    "refused",
+    "model",
+    "window",
+    "no_answer",
+    "",
+]
+"""The kind of an error. It is empty if there was none, or its kind is unknown."""
 NoticeKind = Literal["withheld", "forgotten", "partial", "unfinished", "corrected"]
 """A context was kept from the model; earlier turns were; it got part of a result; its answer was
 cut off; or it made a mistake in a call, and was told."""
@@ -25,6 +41,8 @@ class Setup(Struct, kw_only=True):
     """The ids of the contexts that are on."""
     values: dict[str, dict[str, Any]] = {}
     """The values of Push variables, by context id."""
+    system: str = ""
+    """The system prompt."""
     prompt: str = ""
     """An instruction that is added to each message sent."""
     replay: bool = False
@@ -100,6 +118,7 @@ class Call(Struct, frozen=True, kw_only=True):
     """If this is a `query_result` over one of the context's results, its JavaScript."""
     result: CallResult | None = None
     """None while it runs, and if it was stopped."""
+    failure: Failure = ""
     handle: str = ""
     """The name by which `query_result` reaches the whole of a result that was cut."""
     fetched: float | None = None
@@ -179,6 +198,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     state: State = "running"
     answer: str = ""
     error: str | None = None
+    failure: Failure = ""
     notices: list[str] = []
     notice_kinds: list[NoticeKind] = []
     calls: list[Call] = []

@@ -67,6 +67,12 @@ class Chats:
             rows = connection.execute(query, (owner, name_key(search), limit))
             return [_conversation(row) for row in rows]
 
+    def of_group(self, prefix: str, limit: int = -1) -> list[Conversation]:
+        """Those whose owner starts with `prefix`, newest first."""
+        query = "SELECT * FROM chats WHERE instr(owner, ?) = 1 ORDER BY updated DESC LIMIT ?"
+        with self._db.read() as connection:
+            return [_conversation(row) for row in connection.execute(query, (prefix, limit))]
+
     def delete(self, chat_id: str) -> None:
         with self._db.write() as connection:
             connection.execute("DELETE FROM chats WHERE id = ?", (chat_id,))

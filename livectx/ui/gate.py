@@ -12,6 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from livectx.language import Language
 from livectx.network import is_loopback_only
 from livectx.ui.shell import run_script
 
@@ -66,7 +67,7 @@ def _is_welcome(scope: Scope) -> bool:
     return same_origin and (from_here or bool(os.environ.get(PASSWORD)))
 
 
-def require_password() -> None:
+def require_password(language: Language) -> None:
     """Stops the page until the visitor has given the password, if there is or must be one."""
     password = os.environ.get(PASSWORD)
     if not password and not is_loopback_only(st.get_option("server.address") or "0.0.0.0"):
@@ -80,18 +81,19 @@ def require_password() -> None:
     if _sign_ins.get(token, 0) > time.time():
         st.session_state.setdefault("sign_in", token)
     if "sign_in" not in st.session_state:
-        _sign_in_form(password)
+        _sign_in_form(password, language)
         st.stop()
     setting = f"{cookie}={st.session_state.sign_in}; path=/; SameSite=Strict"
     secure = 'location.protocol === "https:" ? "; Secure" : ""'
     run_script("sign-in", f'document.cookie = "{setting}" + ({secure})')
 
 
-def _sign_in_form(password: str) -> None:
+def _sign_in_form(password: str, language: Language) -> None:
+    _ = language.gettext
     with st.container(horizontal_alignment="center"), st.form("sign_in_form", width=380):
-        st.subheader("Sign in", anchor=False)
-        given = st.text_input("Password", type="password", autocomplete="current-password")
-        if not st.form_submit_button("Sign in", type="primary"):
+        st.subheader(_("Sign in"), anchor=False)
+        given = st.text_input(_("Password"), type="password", autocomplete="current-password")
+        if not st.form_submit_button(_("Sign in"), type="primary"):
             return
         with _guessing:  # one wrong guess a second, over all visitors
             if hmac.compare_digest(given.encode(), password.encode()):
@@ -99,4 +101,4 @@ def _sign_in_form(password: str) -> None:
                 _sign_ins[st.session_state.sign_in] = time.time() + _SIGN_IN_SECONDS
                 st.rerun()
             time.sleep(1)
-        st.error("That is not the password.")
+        st.error(_("That is not the password."))

@@ -53,8 +53,7 @@ div:has(> .st-key-aside) {
 div:has(> [class*="st-key-unseen"]) { display: none; }
 </style>"""
 
-# After the first click, another button may stand under the pointer: the next call's Approve, or
-# Check all for Stop.
+# After the first click, another button may stand under the pointer: the next call's Approve.
 NO_DOUBLE_CLICKS = """
 window.oneClick ??= (event) => {
   const onButton = event.target.closest('[data-testid="stButton"]');
@@ -104,6 +103,39 @@ if (!window.keepsTyping) {
   });
   setInterval(retype, 200);
 }
+"""
+
+# A demo's page opens no dialog, so any is Streamlit's, and its title says enough.
+HIDE_OWN_WORDS = """<style>
+[data-testid="stMainMenu"], [data-testid="stStatusWidget"], [data-testid="InputInstructions"],
+[data-testid="stDialog"] [role="dialog"] > h2 ~ div { display: none !important; }
+[data-testid="stDialog"] h2 { padding: 1.5rem 3rem 1.5rem 1.5rem; font-size: 1rem; }
+[data-testid="stDialog"] h2 * { font-size: inherit; }
+</style>"""
+
+# It needs `code`, the language, and `words`, the translations.
+TRANSLATE_OWN_WORDS = """
+document.documentElement.lang = code;
+window.translateChrome = () => {
+  for (const element of document.querySelectorAll("[aria-label]")) {
+    const word = words[element.ariaLabel];
+    if (word && word !== element.ariaLabel) element.ariaLabel = word;
+  }
+  const own = '[data-testid="stDialog"], [data-testid^="stSkip"]';
+  for (const element of document.querySelectorAll(own)) {
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const word = words[texts.currentNode.data];
+      if (word && word !== texts.currentNode.data) texts.currentNode.data = word;
+    }
+  }
+};
+if (!window.chromeWatcher) {
+  window.chromeWatcher = new MutationObserver(() => window.translateChrome());
+  const changes = {subtree: true, childList: true, attributeFilter: ["aria-label"]};
+  window.chromeWatcher.observe(document.body, changes);
+}
+window.translateChrome();
 """
 
 

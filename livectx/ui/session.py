@@ -26,6 +26,7 @@ CONTEXTS = "pages/contexts_page.py"
 PLAYGROUND = "pages/playground_page.py"
 CHAT = "pages/chat_page.py"
 EVALS = "pages/evals_page.py"
+DEMO = "pages/demo_page.py"
 COSTS = "pages/costs_page.py"
 SETTINGS = "pages/settings_page.py"
 

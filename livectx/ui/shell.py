@@ -13,14 +13,16 @@ from livectx.errors import LivectxError
 from livectx.paths import SHIPPED
 from livectx.shrink.tokens import load_vocabulary
 from livectx.ui import markup, session
+from livectx.ui.demo.served import serves_demo
 from livectx.ui.text import plain
 
 
 def pages() -> list[Page]:
     if session.chat_only():
+        only = session.DEMO if serves_demo() else session.CHAT
         return [
-            st.Page(session.CHAT, title="Chat", default=True),
-            st.Page(session.CHAT, title="Chat", url_path="chat"),
+            st.Page(only, title="Chat", default=True),
+            st.Page(only, title="Chat", url_path="chat"),
         ]
     return [
         st.Page(session.CONTEXTS, title="Contexts", icon=":material/hub:", default=True),

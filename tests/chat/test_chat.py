@@ -1,4 +1,4 @@
-"""Push, Pull, history, comparisons, Replay, Check all, and kept conversations."""
+"""Push, Pull, history, comparisons, Replay, and kept conversations."""
 
 import json
 import re
@@ -221,34 +221,6 @@ def test_a_cached_call_shows_its_age(ws, model, api):
     assert " old" in second.facts
 
 
-def test_check_all(ws, model, serve):
-    dead, guarded = serve(Reply("", 500)), serve()
-    ws.add(name="Dead", url=dead.url)
-    ws.add(name="Order", mode="pull", method="POST", url=guarded.url, confirm=True)
-    ws.add(name="Lookup", mode="pull", url=guarded.url + "/{id}")
-    model.play(calls((None, {"product": "umbrella"})))
-    setup = ws.chat.setup(["City weather", "Dead", "Order", "Lookup"])
-    assert [finding.level for finding in ws.chat.check_all(setup)] == [
-        "ok",
-        "ok",
-        "failed",
-        "warning",
-        "warning",
-    ]
-    assert not guarded.seen
-    model.play(Failure(401, "No"))
-    assert "API key" in ws.chat.check_all(setup)[0].text
-
-
-def test_a_visitors_check_all_repeats_no_one_elses_arguments(ws, model, api):
-    ws.add(name="Lookup", mode="pull", url=api.url + "/{id}", variables={"id": {"example": "7"}})
-    ws.call("Lookup", {"id": "private"})
-    setup = ws.chat.setup(["Lookup"])
-    ws.chat.check_all(setup, audience="owner")
-    ws.chat.check_all(setup, audience="visitor")
-    assert [request.path for request in api.seen] == ["/private", "/private", "/7"]
-
-
 def test_conversations_are_kept_renamed_and_deleted(ws, model, home):
     chat = conversation(ws, "Exchange rates")
     assert ws.chat.recent() == []
@@ -332,10 +304,23 @@ def test_exports_hold_the_sources_and_keep_text_as_text(ws, model, api):
     model.play(says(HOSTILE))
     chat = conversation(ws, "<b>Feed</b>")
     say(ws, chat, "<img src=q> ![](z)")
-    for page in (ws.chat.export(chat, ".html"), MarkdownIt().render(ws.chat.export(chat, ".md"))):
+    as_html, as_markdown = (ws.chat.export(chat, suffix, data=True) for suffix in (".html", ".md"))
+    for page in (as_html, MarkdownIt().render(as_markdown)):
         assert not any(tag in page for tag in ("<script", "<img", "<a ", "<b>Feed"))
         assert "<strong>$3 to $8</strong>" in page
         assert "``` &lt;img src=x&gt; ![](y)" in page
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md"])
+@pytest.mark.parametrize("status", [200, 400])
+def test_exports_leave_out_the_sources_data_unless_asked(ws, model, api, suffix, status):
+    api.answer(Reply({"error": "a private name"}, status))
+    ws.add(name="Staff", url=api.url)
+    chat = conversation(ws, "Staff")
+    say(ws, chat, "Who?")
+    assert "Staff" in ws.chat.export(chat, suffix)
+    assert "a private name" not in ws.chat.export(chat, suffix)
+    assert "a private name" in ws.chat.export(chat, suffix, data=True)
 
 
 @given(
@@ -347,7 +332,7 @@ def test_exports_hold_the_sources_and_keep_text_as_text(ws, model, api):
 )
 def test_no_answer_becomes_an_active_element(pieces):
     tags = re.findall(r"<(\w+)", markup.answer("".join(pieces)))
-    allowed = "p br em strong code pre ul ol li blockquote hr s h1 h2 h3 h4 h5 h6"
+    allowed = "div p br em strong code pre ul ol li blockquote hr s h1 h2 h3 h4 h5 h6"
     allowed += " table thead tbody tr th td"
     assert set(tags) <= set(allowed.split())
 

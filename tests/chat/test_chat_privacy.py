@@ -149,26 +149,18 @@ def test_a_secret_reaches_neither_the_model_nor_the_database(ws, model, api):
     model.play(echoes)
     chat = conversation(ws, "Echo")
     say(ws, chat, "Is hunter2hunter2 my key?")
-    assert "hunter2" not in everything(model) + ws.chat.export(chat, ".html")
+    assert "hunter2" not in everything(model) + ws.chat.export(chat, ".html", data=True)
     assert not any(b"hunter2" in path.read_bytes() for path in ws.path.glob("livectx.db*"))
 
 
 @pytest.mark.parametrize("approved", [True, False])
-def test_a_push_context_with_confirm_asks_too_and_check_all_leaves_it(ws, model, api, approved):
+def test_a_push_context_with_confirm_asks_too(ws, model, api, approved):
     ws.add(name="Meter", method="POST", url=api.url, confirm=True)
     chat = conversation(ws, "Meter")
-    assert ws.chat.check_all(chat.setup)[-1].text.startswith("Not called")
     assert "approval" in ws.chat.ask("Go", ["Meter"]).calls[0].result.error
     assert not api.seen
     say(ws, chat, "Go", approved)
     assert bool(api.seen) == approved
-
-
-def test_check_all_promises_a_question_only_to_the_owner(ws, hosted, api):
-    ws.add(name="Pay", url=api.url)
-    setup = ws.chat.setup(["Pay"])
-    assert "will ask" in ws.chat.check_all(setup, audience="owner")[0].text
-    assert "will be left out" in ws.chat.check_all(setup, audience="visitor")[0].text
 
 
 @pytest.mark.parametrize("runs_here", [True, False])

@@ -104,22 +104,20 @@ def test_consent_approval_stop_and_retry(ws, api, hosted, dashboard, page):
     assert len(api.seen) == 1
 
 
-def test_starters_pins_checks_and_keeping_conversations(ws, model, dashboard, page):
-    model.play(calls((None, {"city": "Seoul"})), says("Rain."), Failure(401, "No"))
+def test_starters_pins_and_keeping_conversations(ws, model, dashboard, page):
+    model.play(calls((None, {"city": "Seoul"})), says("Rain."))
     visit(page, f"{dashboard().url}/chat")
     click(page, "What is the weather in Seoul?")
     expect(finished(page, 1)).to_contain_text('city: "Seoul"')
     click(page, "Pin for Replay")
     assert ws.calls.pins("City weather") == [ws.log()[0].id]
-    click(page, "Check all")
-    expect(page.get_by_role("dialog")).to_contain_text("refused the API key")
-    page.keyboard.press("Escape")
     click(page, "Rename")
     fill(page, "Title", "날씨 demo")
     click(page, "Save")
     click(page, "New chat")
     click(page, "날씨 demo")
     click(page, "Export")
+    toggle(page, "Include the sources' data")
     with page.expect_download() as download:
         page.get_by_role("button", name="Web page").click()
     assert download.value.suggested_filename == "날씨-demo.html"
@@ -292,6 +290,7 @@ def test_back_takes_one_press(ws, model, dashboard, page):
     page.go_back()
     expect(page).to_have_url(re.compile("/costs"))
     settle(page)
+    expect(page).to_have_url(f"{url}/costs")
     click(page, "Chat", "link")
     expect(page.locator(".lc-question")).to_have_text("A new question")
     page.go_back()

@@ -12,6 +12,7 @@ _STYLE = f"""
 {keyed("chat-actions")} button p {{ font-size: .82rem; }}
 /* A menu chooses its side before its widget has loaded. */
 {keyed("chat-menu")} {{ min-height: 6.5rem; }}
+{keyed("chat-menu-prompt")} {{ min-height: 17rem; }}
 {keyed("chat-list")} button {{ min-height: 2rem; }}
 {MAIN} {{ padding-bottom: 1rem; }}
 {BOTTOM} {{ padding-top: .5rem; padding-bottom: .75rem; }}
@@ -19,9 +20,16 @@ _STYLE = f"""
 """
 
 # The server never hears of a question that is not sent, so the browser keeps it through a change
-# of page.
+# of page. It also keeps the last one typed, to put back if the server refuses it.
 _KEEP_UNSENT = """
 const box = () => document.querySelector(selector);
+window.typeQuestion ??= (text) => {
+  if (!text || box().value) return;
+  Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(box(), text);
+  box().dispatchEvent(new Event("input", {bubbles: true}));
+};
+window.keepTyped ??= ({target}) => { if (target === box()) window.lastTyped = target.value; };
+window.addEventListener("input", window.keepTyped, true);
 window.keepUnsent ??= () => { if (box()) window.unsent = box().value; };
 window.addEventListener("click", window.keepUnsent, true);
 window.addEventListener("popstate", window.keepUnsent, true);
@@ -30,11 +38,16 @@ const restore = (tries) => {
   if (!box()) return tries && setTimeout(restore, 50, tries - 1);
   if (box().seen) return;
   box().seen = true;
-  if (!text || box().value) return;
-  Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(box(), text);
-  box().dispatchEvent(new Event("input", {bubbles: true}));
+  window.typeQuestion(text);
 };
 restore(100);
+"""
+
+_PUT_BACK = """
+if (refusal && window.lastRefusal !== refusal) {
+  window.lastRefusal = refusal;
+  window.typeQuestion(window.lastTyped);
+}
 """
 
 # Streamlit makes a step of history for every change of the address. Naming the conversation that
@@ -80,3 +93,11 @@ def show_the_end(name: str, news: str) -> None:
     """Scroll to the end of the page, once for each `news`, which is made of livectx's own ids."""
     code = _SHOW_THE_END.replace("lastShown", f"lastShown_{name}")
     run_script(f"end-{name}", f"const selector = '{MAIN}', news = '{news}';{code}")
+
+
+def put_back(refusal: str) -> None:
+    """Type the last question again, once for each `refusal`, which is an id of livectx's own.
+
+    A value that the server gave the box would be lost if a newer run cut this one short.
+    """
+    run_script("put-back", f"const refusal = '{refusal}';{_PUT_BACK}")

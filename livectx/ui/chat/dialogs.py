@@ -10,12 +10,6 @@ from livectx.ui.chat.state import View
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain, text_block
 
-_MARKS = {
-    "ok": ":green[:material/check_circle:]",
-    "warning": ":orange[:material/warning:]",
-    "failed": ":red[:material/error:]",
-}
-
 
 @st.dialog("What the model saw", width="large")
 def what_the_model_saw(view: View, reply: Reply) -> None:
@@ -45,27 +39,6 @@ def what_the_model_saw(view: View, reply: Reply) -> None:
         st.html(markup.request(seen.parts))
     with exact:
         text_block(seen.body, key="request", indent=True, height=520)
-
-
-@st.dialog("Check all", width="medium")
-def check_all(view: View) -> None:
-    with show_errors():
-        status = st.empty()
-
-        def progress(text: str, fraction: float | None) -> None:
-            status.progress(fraction or 0, plain(text))
-
-        findings = view.ws.chat.check_all(view.chat.setup, progress, view.audience)
-        levels = {finding.level for finding in findings}
-        if levels == {"ok"}:
-            status.success("Ready for the demo.")
-        elif "failed" in levels:
-            status.error("Not ready. If it is an API that fails, Replay can stand in for it.")
-        else:
-            status.warning("Nothing failed, but see below.")
-        for finding in findings:
-            heading = f"{_MARKS[finding.level]} **{plain(finding.subject)}**"
-            st.markdown(f"{heading}  \n:gray[{plain(finding.text)}]")
 
 
 @st.dialog("The second model", width="medium")

@@ -1,6 +1,7 @@
 """What surrounds the transcript: the title, the empty chat's welcome, and the box to write in."""
 
 from functools import partial
+from uuid import uuid4
 
 import streamlit as st
 
@@ -8,20 +9,26 @@ from livectx.chat import COMPARISONS, Run, starters, wording
 from livectx.definition import Context
 from livectx.models import Model
 from livectx.ui import session
-from livectx.ui.chat import dialogs
-from livectx.ui.chat.state import INPUT, View
+from livectx.ui.chat import browser, dialogs
+from livectx.ui.chat.state import View
 from livectx.ui.secret_questions import origin_question
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
 from livectx.ui.widgets import current
 
+_INPUT = "chat_input"
+
 
 def title(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.subheader(plain(view.chat.title), anchor=False, wrap=False, width="stretch")
+        if not view.visitor:
+            save = partial(_save_as_demo, view)
+            st.button("Save as demo", icon=":material/co_present:", type="tertiary", on_click=save)
         with st.popover("Export", icon=":material/download:", type="tertiary"):
-            _download(view, "Web page (HTML)", ".html", "text/html")
-            _download(view, "Markdown", ".md", "text/markdown")
+            data = st.checkbox("Include the sources' data", key=f"export_data.{view.chat.id}")
+            _download(view, "Web page (HTML)", ".html", "text/html", data)
+            _download(view, "Markdown", ".md", "text/markdown", data)
         if st.button("Rename", icon=":material/edit:", type="tertiary"):
             dialogs.rename(view)
         if st.button("Delete", icon=":material/delete:", type="tertiary"):
@@ -32,13 +39,14 @@ def welcome(view: View, contexts: list[Context]) -> None:
     st.space("large")
     st.title("Ask with live data", anchor=False, text_alignment="center")
     on = view.ws.chat.contexts(view.chat.setup)
-    invitation = "Ask anything" if on else "Turn contexts on"
+    offered = starters(on, contexts)
+    invitation = "Ask anything" if on else "Turn contexts on in the sidebar"
+    if offered:
+        invitation += ", or start with one of these"
     st.markdown(
-        f":gray[{invitation}, or start with one of these. "
-        "Every answer shows the calls that it rests on.]",
+        f":gray[{invitation}. Every answer shows the calls that it rests on.]",
         text_alignment="center",
     )
-    offered = starters(on, contexts)
     for row in range(0, len(offered), 2):
         pair = offered[row : row + 2]
         for (context, question), column in zip(pair, st.columns(len(pair)), strict=True):
@@ -52,10 +60,38 @@ def composer(view: View, run: Run | None) -> None:
     with st.bottom.container(gap="xsmall"):
         _problems(view)
         _switches(view, run)
-    # Only a box that places itself makes the page follow the answer as it grows.
-    st.chat_input("Ask a question", key=INPUT, on_submit=lambda: view.send(current(INPUT)))
+    question_box(view)
     with st.bottom:
         _models(view)
+
+
+def question_box(view: View) -> None:
+    """What cannot be sent goes back into it."""
+    _ = view.language.gettext
+
+    def send() -> None:
+        view.send(current(_INPUT))
+        st.session_state.chat_refusal = uuid4().hex if view.problem else ""
+
+    # Only a box that places itself makes the page follow the answer as it grows.
+    st.chat_input(_("Ask a question"), key=_INPUT, on_submit=send)
+    browser.put_back(st.session_state.get("chat_refusal", ""))
+
+
+def stop_button(view: View, run: Run) -> None:
+    _ = view.language.gettext
+
+    def stop() -> None:
+        run.stop()
+        run.wait(1)
+
+    st.button(_("Stop"), icon=":material/stop_circle:", type="primary", on_click=stop)
+
+
+def _save_as_demo(view: View) -> None:
+    with view.reporting():
+        view.catch_up()
+        view.open_demo(view.ws.demos.save_conversation(view.chat))
 
 
 def _starter(view: View, context: Context, question: str) -> None:
@@ -82,9 +118,8 @@ def _caution(view: View, model: Model) -> None:
 
 
 def _problems(view: View) -> None:
-    error = st.session_state.pop("chat_error", None)
-    if error:
-        st.error(plain(error), icon=":material/error:")
+    if view.problem:
+        st.error(plain(str(view.problem)), icon=":material/error:")
     if not view.visitor:
         for context in view.ws.chat.contexts(view.chat.setup):
             origin_question(view.ws, context, key="chat")
@@ -98,10 +133,7 @@ def _switches(view: View, run: Run | None) -> None:
         st.toggle("Replay", help=hint, **view.bind_switch("replay"))
         st.space("stretch")
         if run:
-            stop = partial(_stop, run)
-            st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=stop)
-        elif st.button("Check all", icon=":material/fact_check:", type="tertiary"):
-            dialogs.check_all(view)
+            stop_button(view, run)
 
 
 def _comparison_menu(view: View) -> None:
@@ -118,12 +150,19 @@ def _comparison_menu(view: View) -> None:
 
 
 def _prompt_menu(view: View) -> None:
-    label = ":primary[**Prompt added**]" if view.chat.setup.prompt.strip() else "Add a prompt"
-    with st.popover(label, icon=":material/notes:", type="tertiary", key="chat_added"):
-        st.container(key="chat-menu-prompt").text_area(
+    setup = view.chat.setup
+    is_set = setup.system.strip() or setup.prompt.strip()
+    label = ":primary[**Prompt added**]" if is_set else "Add a prompt"
+    menu = st.popover(label, icon=":material/notes:", type="tertiary", key="chat_added")
+    with menu, st.container(key="chat-menu-prompt", width=420):
+        st.text_area(
+            "System prompt",
+            placeholder="You are the help desk of an online shop.",
+            **view.bind_switch("system"),
+        )
+        st.text_area(
             "Sent after the Push data",
             placeholder="Answer in one sentence, and name your source.",
-            width=380,
             **view.bind_switch("prompt"),
         )
 
@@ -151,12 +190,7 @@ def _model(model: Model) -> None:
     st.markdown(f":small[{icon} :gray[{plain(' · '.join(facts))}]]", width="content")
 
 
-def _stop(run: Run) -> None:
-    run.stop()
-    run.wait(1)
-
-
-def _download(view: View, label: str, suffix: str, mime: str) -> None:
-    write = partial(view.ws.chat.export, view.chat, suffix, view.money, view.zone)
-    name = wording.file_name(view.chat, suffix)
+def _download(view: View, label: str, suffix: str, mime: str, data: bool) -> None:
+    write = partial(view.ws.chat.export, view.chat, suffix, view.money, view.zone, data=data)
+    name = wording.file_name(view.chat.title, suffix)
     st.download_button(label, write, name, mime, type="tertiary", on_click="ignore")

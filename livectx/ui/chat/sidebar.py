@@ -1,6 +1,8 @@
 """The contexts' toggles, and the list of conversations."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -11,6 +13,7 @@ from livectx.definition.values import as_text
 from livectx.ui import session
 from livectx.ui.chat.state import View
 from livectx.ui.text import plain
+from livectx.ui.widgets import bound
 
 _CONTEXTS_SHOWN = 8
 _CHATS_SHOWN = 10
@@ -19,6 +22,12 @@ _MODES = (
     "**Push** is fetched for every message. "
     "**Pull** is a tool that the model calls when it needs to."
 )
+
+
+def new_chat(view: View) -> None:
+    _ = view.language.gettext
+    icon = ":material/edit_square:"
+    st.button(_("New chat"), icon=icon, width="stretch", on_click=view.start_over)
 
 
 def toggles(view: View, contexts: list[Context]) -> None:
@@ -55,25 +64,26 @@ def _list(view: View, contexts: list[Context]) -> None:
 
 
 def conversations(view: View) -> None:
+    _ = view.language.gettext
     limit = st.session_state.get("chats_listed", _CHATS_SHOWN)
     recent = view.ws.chat.recent(view.visitor, limit + 1)
     if not recent:
         return
-    st.subheader("Conversations", anchor=False)
+    st.subheader(_("Conversations"), anchor=False)
     if len(recent) > _CHATS_SHOWN or limit > _CHATS_SHOWN:
-        words = _search("Find a conversation", "chat_find_chat")
+        words = _search(_("Find a conversation"), "chat_find_chat")
         recent = view.ws.chat.recent(view.visitor, limit + 1, words)
     with st.container(gap=None, key="chat-list"):
         for chat in recent[:limit]:
             _conversation(view, chat)
         if len(recent) > limit:
             more = partial(st.session_state.update, chats_listed=limit + 2 * _CHATS_SHOWN)
-            st.button("Older", type="tertiary", icon=":material/expand_more:", on_click=more)
+            st.button(_("Older"), type="tertiary", icon=":material/expand_more:", on_click=more)
 
 
 def _conversation(view: View, chat: Conversation) -> None:
     label = plain(chat.title)
-    if chat.id == view.chat.id:
+    if chat.id == view.chat.id and not view.demo:
         label = f":primary[**{label}**]"
     open_it = partial(view.open, chat)
     st.button(label, key=f"open_{chat.id}", type="tertiary", wrap=False, on_click=open_it)
@@ -108,22 +118,26 @@ def _value(view: View, context: Context, item: Input) -> None:
     def keep(setup: Setup, value: object) -> None:
         setup.values.setdefault(context.id, {})[item.name] = value
 
-    key = f"value_{context.id}.{item.name}"
+    key = f"value_{context.id}.{item.name}.{view.chat.id}"
     value = view.chat.setup.values.get(context.id, {}).get(item.name)
+    label = f"{item.name}, for the Push column" if context.mode == "pull" else item.name
+    value_box(item, label, key, value, partial(view.change, keep))
+
+
+def value_box(
+    item: Input, label: str, key: str, value: object, store: Callable[[object], object]
+) -> None:
+    """An input for a Push variable, which shows `value` and passes each change to `store`."""
     typed = "" if value is None else as_text(value)
-    label = plain(item.name)
-    if context.mode == "pull":
-        label += ", for the Push column"
-    description = plain(item.description) or None
+    options: dict[str, Any] = {"placeholder": _hint(item), "help": plain(item.description) or None}
     choices = [as_text(choice) for choice in item.spec.enum]
     if item.spec.type == "boolean":
         choices = ["true", "false"]
     if choices and item.spec.type != "array":
-        bound = view.bind(f"{key}:choice", typed if typed in choices else None, keep)
-        st.selectbox(label, choices, index=None, placeholder=_hint(item), help=description, **bound)
+        options |= bound(f"{key}:choice", typed if typed in choices else None, store)
+        st.selectbox(plain(label), choices, index=None, **options)
     else:
-        bound = view.bind(key, typed, keep)
-        st.text_input(label, placeholder=_hint(item), help=description, **bound)
+        st.text_input(plain(label), **options, **bound(key, typed, store))
 
 
 def _hint(item: Input) -> str:
