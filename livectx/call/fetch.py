@@ -15,7 +15,7 @@ from livectx.call.mask import Mask
 from livectx.call.transport import (
     Attempt,
     ConnectionFailed,
-    Connections,
+    Pools,
     Received,
     Room,
     build,
@@ -67,12 +67,12 @@ def stays_with(url: httpx.URL, target: httpx.URL) -> bool:
 
 
 class Fetcher:
-    def __init__(self, connections: Connections, ca_file: str, mask: Mask, seconds: float) -> None:
+    def __init__(self, pools: Pools, ca_file: str, mask: Mask, seconds: float) -> None:
         self.mask = mask
         self.seconds = seconds
         self.posted = False
         """Whether a counted POST was sent, and so may have changed something."""
-        self._connections = connections
+        self._pools = pools
         self._ca_file = ca_file
         self._deadline = time.monotonic() + seconds
         self._room = Room()
@@ -80,7 +80,7 @@ class Fetcher:
 
     def apart(self) -> "Fetcher":
         """One for a sign-in, with limits and cookies of its own."""
-        return Fetcher(self._connections, self._ca_file, self.mask, self.seconds)
+        return Fetcher(self._pools, self._ca_file, self.mask, self.seconds)
 
     async def fetch_once(self, request: Request) -> Received:
         """The first response, though it be a redirect."""
@@ -164,7 +164,7 @@ class Fetcher:
         try:
             if sign:
                 await sign(request)
-            received = await self._connections.exchange(attempt, self._ca_file, self._room)
+            received = await self._pools.exchange(attempt, self._ca_file, self._room)
         finally:
             if count and not attempt.sent:
                 count.release()

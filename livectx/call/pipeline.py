@@ -24,7 +24,7 @@ from livectx.call.request import render
 from livectx.call.signin import Sessions, SignIn, shown_headers
 from livectx.call.source import Source
 from livectx.call.state import CallOptions, CallState, RequestCounter
-from livectx.call.transport import Connections
+from livectx.call.transport import Pools
 from livectx.definition import Context, secret_names
 from livectx.definition.auth import EXPRESSIONS
 from livectx.errors import ArgumentError, CallError, DeclinedError, NoRecordingError, RefusedError
@@ -44,7 +44,7 @@ _TRACED = (
 class _Resources:
     """What belongs to one process and its loop. A forked child makes its own."""
 
-    connections: Connections = field(default_factory=Connections)
+    pools: Pools = field(default_factory=Pools)
     sessions: Sessions = field(default_factory=Sessions)
     engine: Engine = field(default_factory=Engine)
     held: query.HeldResults = field(default_factory=query.HeldResults)
@@ -80,9 +80,7 @@ class Pipeline:
             self.hold(options.scope, result)
         return result
 
-    async def query(
-        self, code: object, source: Result | str | None, options: CallOptions
-    ) -> Result:
+    async def query(self, code: str, source: Result | str | None, options: CallOptions) -> Result:
         """Run and log `query_result` on a result, or on the one that `options.scope` has held.
 
         Raises ArgumentError if there is no such result.
@@ -102,8 +100,7 @@ class Pipeline:
     async def query_held(self, arguments: Mapping[str, Any], options: CallOptions) -> Result:
         """`query`, from a model's arguments. An unknown handle is a failure, and not logged."""
         try:
-            handle = str(arguments.get("result") or "")
-            return await self.query(arguments.get("code"), handle, options)
+            return await self.query(*query.read_arguments(arguments), options)
         except ArgumentError as error:
             blank = _blank_result(query.QUERY_TOOL.name, "", "query", options)
             return replace(blank, outcome="failed", error=str(error), exception=error)
@@ -174,7 +171,7 @@ class Pipeline:
     async def close(self) -> None:
         await background.finish_protected()
         await self._own.engine.close()
-        await self._own.connections.close()
+        await self._own.pools.close()
 
     @property
     def _own(self) -> _Resources:
@@ -269,7 +266,7 @@ class Pipeline:
         if credentials:
             call.mask.add("BASIC_AUTH", credentials[1])
         ca_file = self._store.settings.get().ca_file
-        fetcher = Fetcher(own.connections, ca_file, call.mask, context.timeout_seconds)
+        fetcher = Fetcher(own.pools, ca_file, call.mask, context.timeout_seconds)
         by_hand = call.options.caller == "playground"
         sign_in = SignIn(context.auth, call.secrets, fetcher, own.sessions, own.engine, by_hand)
         source = Source(

@@ -2,6 +2,8 @@
 
 import re
 from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -21,6 +23,7 @@ HELD_CHARACTERS = 128_000_000
 HELD_PER_SCOPE = 200
 
 _CHARACTERS_PER_ENTRY = 2_000
+_NO_CODE = "`code` must be JavaScript, such as: return data.length"
 _FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
 
 
@@ -43,6 +46,16 @@ QUERY_TOOL = ToolSchema(
         "required": ["code"],
     },
 )
+
+
+def read_arguments(given: Mapping[str, Any]) -> tuple[str, str]:
+    """A model's code and handle. A misnamed handle is refused: it would give another result."""
+    if not given.keys() <= QUERY_TOOL.schema["properties"].keys():
+        raise ArgumentError(f"{QUERY_TOOL.name} takes only code and result.")
+    code = given.get("code")
+    if not isinstance(code, str):
+        raise ArgumentError(_NO_CODE)
+    return code, str(given.get("result") or "")
 
 
 class HeldResults:
@@ -99,12 +112,12 @@ def _weight(result: Result) -> int:
     return len(result.processed.text) + _CHARACTERS_PER_ENTRY
 
 
-async def run(call: CallState, source: Result, code: object, engine: Engine) -> None:
+async def run(call: CallState, source: Result, code: str, engine: Engine) -> None:
     """Give the call what `code` makes of the whole of `source`."""
     whole = source.processed
     assert whole
-    if not isinstance(code, str) or not code.strip():
-        raise ArgumentError("`code` must be JavaScript, such as: return data.length")
+    if not code.strip():
+        raise ArgumentError(_NO_CODE)
     fenced = _FENCED.fullmatch(code)
     try:
         text = await engine.query(

@@ -118,6 +118,9 @@ def render_headers(templates: Mapping[str, str], values: TemplateValues) -> dict
         filled = template.fill(template.skeleton, values.text)
         for hole in template.holes:
             _check_header_part(hole.name, values.text(hole), filled)
+            is_one_cookie = name.lower() == "cookie" and "=" in template.skeleton
+            if is_one_cookie and isinstance(hole, Slot) and ";" in values.text(hole):
+                raise ArgumentError(f"{hole.name} is a cookie's value, so it cannot hold a ';'.")
         if _NOT_IN_HEADER.search(filled):
             raise ArgumentError(f"The header {name} holds a line break. Write it on one line.")
         headers[name] = filled.strip(" \t")

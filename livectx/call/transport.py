@@ -65,7 +65,7 @@ def build(method: str, url: httpx.URL, headers: dict[str, str], body: str) -> ht
     return httpx.Request(method, url, headers=merged.raw, content=content)
 
 
-class Connections:
+class Pools:
     """httpx's transports without its client, which would keep cookies and log URLs."""
 
     def __init__(self) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from livectx.call import QUERY_TOOL
+from livectx.call.query import read_arguments
 from livectx.definition.tool import Tool
 from livectx.engine.calls import Calls
 from livectx.engine.events import Emit, Noticed, Working
 from livectx.engine.overhead import tool_text
 from livectx.engine.results import Results, Slot
 from livectx.engine.turn import Turn
+from livectx.errors import ArgumentError
 from livectx.models import ToolCall
 from livectx.shrink import jsontext
 from livectx.shrink.tokens import well_formed
@@ -61,12 +63,12 @@ class Toolbox:
 
     async def _query(self, wanted: ToolCall) -> Slot:
         """Only results that this model may see have a handle here, so privacy holds for queries."""
-        arguments = self._read(wanted, QUERY_TOOL.name)
-        code, handle = arguments.get("code"), arguments.get("result")
-        if not isinstance(code, str) or not code.strip():
-            raise _Mistake("Give `code`, the body of a JavaScript function over `data`.")
+        try:
+            code, handle = read_arguments(self._read(wanted, QUERY_TOOL.name))
+        except ArgumentError as error:
+            raise _Mistake(str(error)) from None
         known = self._results.queryable()
-        queried = known.get(str(handle)) if handle else self._results.latest()
+        queried = known.get(handle) if handle else self._results.latest()
         if not queried:
             choices = ", ".join(f"{name} ({call.context})" for name, call in known.items())
             raise _Mistake(f"Give `result`, one of the results that were cut: {choices}.")

@@ -89,17 +89,17 @@ async def download(url: str, ca_file: str) -> tuple[bytes, str]:
     from livectx.call.fetch import Fetcher
     from livectx.call.mask import Mask
     from livectx.call.request import render
-    from livectx.call.transport import Connections
+    from livectx.call.transport import Pools
 
     request = render(Context("Import", escape(url.strip())), TemplateValues({}, {}, {}))
-    connections = Connections()
+    pools = Pools()
     try:
         async with asyncio.timeout(_SECONDS):
-            received = await Fetcher(connections, ca_file, Mask({}), _SECONDS).fetch(request)
+            received = await Fetcher(pools, ca_file, Mask({}), _SECONDS).fetch(request)
     except TimeoutError:
         raise CallError(f"The document did not arrive within {_SECONDS} seconds.") from None
     finally:
-        await connections.close()
+        await pools.close()
     if not received.response.is_success:
         raise CallError(
             f"The address answered HTTP {received.response.status_code}. "

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from livectx.call import QUERY_TOOL, CallOptions, Request, Result, privacy
+from livectx.call import CallOptions, Request, Result, privacy
+from livectx.call.query import read_arguments
 from livectx.definition import Context
 from livectx.definition.tool import Tool, tools
 from livectx.errors import ArgumentError, NotFoundError
@@ -106,14 +107,11 @@ class Catalogue:
 
     async def query(self, given: Mapping[str, Any], client: Client) -> Result:
         """`query_result`, on this client's results of contexts that it may still call."""
-        known = QUERY_TOOL.schema["properties"]
-        if not given.keys() <= {*known, MESSAGE}:  # a misnamed handle would give another result
-            raise ArgumentError(f"{QUERY_TOOL.name} takes only {' and '.join(known)}.")
-        handle = str(given.get("result") or "")
+        code, handle = read_arguments({key: given[key] for key in given.keys() - {MESSAGE}})
         source = self._ws.pipeline.held(client.options.scope, handle)
         if all(tool.context.id != source.context_id for tool in await self.tools(client)):
             raise NotFoundError("The context of that result is no longer served.")
-        return await self._ws.pipeline.query(given.get("code"), source, client.options)
+        return await self._ws.pipeline.query(code, source, client.options)
 
     def words_for(self, error: Exception, client: Client) -> str:
         """What a client is told of an error that is no call's result."""

@@ -353,3 +353,9 @@ def test_a_path_given_as_text_is_split_at_its_slashes_only(call, api):
     variables = {"parts": {"type": "array", "separator": "/"}}
     call({"parts": "notes/Kim, Min.md"}, url="BASE/files/{parts}", variables=variables)
     assert api.seen[0].path == "/files/notes/Kim%2C%20Min.md"
+
+
+def test_a_value_cannot_add_a_cookie(api, call):
+    keys = {"headers": {"Cookie": "lang={lang}"}}
+    assert "cannot hold a ';'" in call({"lang": "ko; role=admin"}, **keys).error
+    assert not api.seen
