@@ -144,7 +144,7 @@ def test_by_default_a_query_never_reads_data_that_newer_data_replaced(ws, model,
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [
-        ({}, "Give `code`"),
+        ({}, "`code` must be JavaScript"),
         ({"code": "return data.nope.x"}, "no field"),
         (COUNT | {"result": "x"}, "Report"),
     ],
