@@ -1,14 +1,16 @@
 """Which facts the cases need from which responses, and whether a definition still gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from livectx import background
 from livectx.call import Pipeline, Result
 from livectx.call.read import read
 from livectx.definition import Context
+from livectx.definition.values import as_text
 from livectx.errors import CallError
 from livectx.evals.matching import Wanted, holds_fact, normal_data, quoted
 from livectx.evals.suite import Case
@@ -60,6 +62,15 @@ def unmet_cases(cases: Sequence[Case], needs: Sequence[Need]) -> list[Case]:
         for case in cases
         if any((case.question, quoted(fact)) not in met for fact in case.needed_facts)
     ]
+
+
+def plain_values(value: Any) -> Iterator[str]:
+    """Every text, number and truth value in parsed JSON, as text."""
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from plain_values(member)
+    elif value is not None:
+        yield as_text(value)
 
 
 class Delivery:

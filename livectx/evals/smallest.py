@@ -1,7 +1,7 @@
 """The fewest fields that keep the cases' facts, and what identifies their records."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from livectx.definition.model import DEFAULT_PROCESS
 from livectx.definition.values import as_text
 from livectx.errors import UsageError
 from livectx.evals.matching import Wanted, holds, holds_fact, members, normal, quoted
-from livectx.evals.needs import Delivery, Need, Sample
+from livectx.evals.needs import Delivery, Need, Sample, plain_values
 from livectx.shrink import jsontext
 from livectx.shrink.fields import shape_of
 from livectx.shrink.paths import Each, Path, label
@@ -123,16 +123,8 @@ def _fields(context: Context, samples: set[Sample]) -> list[_Field]:
                 found = fields.setdefault(leaf.path, _Field(leaf.path))
                 found.tokens += leaf.tokens
                 own = pick(value, [label(leaf.path)], xml=is_xml).data
-                found.values[sample] = list(map(normal, dict.fromkeys(_plain_values(own))))
+                found.values[sample] = list(map(normal, dict.fromkeys(plain_values(own))))
     return list(fields.values())
-
-
-def _plain_values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _plain_values(member)
-    elif value is not None:
-        yield as_text(value)
 
 
 def _sources(fields: list[_Field], need: Need, fact: Wanted) -> list[_Field]:

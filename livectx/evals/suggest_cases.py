@@ -2,12 +2,15 @@
 
 import asyncio
 import re
+from collections import Counter
+from typing import Any
 
 from livectx.call import Result
 from livectx.definition import Context, inputs
 from livectx.definition.values import as_text
 from livectx.evals.from_answer import shared_facts
 from livectx.evals.matching import holds, normal
+from livectx.evals.needs import plain_values
 from livectx.evals.suggest import Writer
 from livectx.evals.suite import Case, ExpectedCall
 from livectx.shrink import jsontext
@@ -16,7 +19,6 @@ from livectx.store.records import Processed
 
 _DATA_CHARACTERS = 2000
 _FEW_RECORDS = 5
-_ONE_OF_MANY = "This is one record of many. Put its id or its name in every question."
 _INSTRUCTIONS = (
     "You write test questions for an assistant that has a data source. Write four different "
     "questions that a person might ask, and that the data answers. Each question names what it "
@@ -40,8 +42,7 @@ _LONGEST_ANSWER = 40
 async def suggest_cases(writer: Writer, context: Context, result: Result) -> list[Case]:
     """A question is kept only if the data holds its answer."""
     assert result.processed
-    whole = result.processed.text
-    data, is_one_of_many = await asyncio.to_thread(_excerpt, result.processed)
+    data, record = await asyncio.to_thread(_excerpt, result.processed)
     arguments = {
         item.name: result.variables[item.name]
         for item in inputs(context)
@@ -51,15 +52,16 @@ async def suggest_cases(writer: Writer, context: Context, result: Result) -> lis
     if arguments:
         lines.append(f"Looked up: {jsontext.dumps(arguments)}")
     lines.append(f"Data: {data}")
-    if is_one_of_many:
-        lines.append(_ONE_OF_MANY)
+    if record:
+        lines.append(f"This is one record of many. Every question must name it: {record}")
     text = await writer.write(_INSTRUCTIONS, _EXAMPLE, "\n".join(lines))
 
     cases = {}
     for question, answer in _PAIR.findall(text):
-        is_from_example = "Lyon" in question and "Lyon" not in data
-        if is_from_example or (is_one_of_many and not _names_one_record(question, data, whole)):
+        if "Lyon" in question and "Lyon" not in data:  # it is from the example
             continue
+        if record and not holds(normal(question), record):
+            question = f"About {record}: {question}"
         facts = shared_facts(question, answer, data)
         phrase = answer.strip(' ."*\r')
         if not facts and _is_copied(phrase, question, data):
@@ -70,18 +72,30 @@ async def suggest_cases(writer: Writer, context: Context, result: Result) -> lis
     return list(cases.values())
 
 
-def _excerpt(processed: Processed) -> tuple[str, bool]:
-    """The start of a result, and whether that is one record of a long list."""
-    if len(processed.text) <= _DATA_CHARACTERS or not processed.is_json:
-        return processed.text[:_DATA_CHARACTERS], False
-    first = pick(jsontext.loads(processed.text), [], most_items=1)
-    is_one_of_many = any(cut.total > _FEW_RECORDS for cut in first.cuts)
-    return jsontext.dumps(first.data)[:_DATA_CHARACTERS], is_one_of_many
+def _excerpt(processed: Processed) -> tuple[str, str]:
+    """The start of a result and, if that is one record of a long list, a value that names it.
+
+    An answer that is true of that record may be false of a day, a city or the whole list.
+    """
+    text = processed.text
+    if len(text) <= _DATA_CHARACTERS or not processed.is_json:
+        return text[:_DATA_CHARACTERS], ""
+    parsed = jsontext.loads(text)
+    first = pick(parsed, [], most_items=1)
+    data = jsontext.dumps(first.data)[:_DATA_CHARACTERS]
+    if all(cut.total <= _FEW_RECORDS for cut in first.cuts):
+        return data, ""
+    counts = Counter(plain_values(parsed))
+    of_records = list(plain_values(_collections(first.data)))
+    short = [value for value in of_records if 0 < len(normal(value)) <= _LONGEST_ANSWER]
+    return data, min(short, key=counts.__getitem__, default="")
 
 
-def _names_one_record(question: str, data: str, whole: str) -> bool:
-    """An answer that is true of one record may be false of a day, a city or the whole list."""
-    return any(whole.count(str(value)) == 1 for value in shared_facts("", question, data))
+def _collections(value: Any) -> Any:
+    """Without the plain values, such as a total, that stand beside the records."""
+    if not isinstance(value, dict):
+        return value
+    return [member for member in value.values() if isinstance(member, dict | list)]
 
 
 def _is_copied(phrase: str, question: str, data: str) -> bool:

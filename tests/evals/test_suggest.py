@@ -50,11 +50,10 @@ def test_the_model_sees_only_what_processing_leaves(ws, model, suite):
 
 def test_the_model_sees_one_record_of_a_long_list(ws, model, suite):
     ws.call("Shop orders")
-    one = "Q: What is the state of ORD-10001?\nA: delivered"
-    model.play(says(f"{one}\nQ: What was the total on 2026-01-01?\nA: 16.18"))
+    model.play(says("Q: What was the total?\nA: 16.18"))
     cases = ws.tuning.suggest_cases(suite, ws.get("Shop orders"))
-    assert sent(model).count("ORD-") == 1
-    assert [case.contains for case in cases] == [["delivered"]]
+    assert "ORD-10002" not in sent(model)
+    assert [case.question for case in cases] == ["About ORD-10001: What was the total?"]
 
 
 def test_cases_need_a_stored_response(ws, stock, model, suite):

@@ -11,6 +11,7 @@ from tests.browser import ROOT, ask, click, fill, finished, settle, toggle, visi
 from tests.chatting import until
 from tests.model_server import Failure, calls, echoes, says
 
+CELL = "#portal textarea"
 RATES = [
     {"question": "What is a dollar in won?", "contains": ["1385.5"]},
     {"question": "And in *euros*?", "contains": ["0.92"]},
@@ -133,7 +134,7 @@ def type_in_table(page, row, *cells):
     for text in cells:
         if text:
             page.keyboard.press("Enter")
-            page.locator("#portal textarea, .gdg-input").fill(text)
+            page.locator(CELL).fill(text)
         page.keyboard.press("Tab")
         settle(page)
 
@@ -160,6 +161,24 @@ def test_typed_and_pasted_cases_outlast_a_reload(dashboard, page, home, mine):
         {"question": "In yen?", "contains": ["151.3"]},
         {"question": "Thanks", "calls": []},
     ]
+
+
+@pytest.mark.parametrize(
+    ("target", "role"), [("Save cases", "button"), ("Save and run", "button"), ("Chat", "link")]
+)
+def test_a_cell_that_is_still_open_is_kept(dashboard, page, home, model, mine, target, role):
+    mine(*RATES)
+    url = f"{dashboard().url}/evals?suite=mine"
+    visit(page, url)
+    type_in_table(page, 0, "In won?")
+    type_in_table(page, 1)
+    page.keyboard.press("Enter")
+    page.locator(CELL).fill("In euros?")
+    click(page, target, role)
+    visit(page, url)
+    click(page, "Cases", "tab")
+    click(page, "Save cases")
+    assert [case["question"] for case in on_disk(home)["cases"]] == ["In won?", "In euros?"]
 
 
 def test_a_run_outlives_the_page_and_can_be_stopped(dashboard, page, model, mine):

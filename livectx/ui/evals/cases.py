@@ -9,7 +9,7 @@ import streamlit as st
 
 from livectx.errors import UsageError
 from livectx.evals import Case, Suite
-from livectx.evals.spreadsheet import COLUMNS, Row, as_row, read_rows
+from livectx.evals.spreadsheet import COLUMNS, Row, as_row, is_blank, read_rows
 from livectx.evals.spreadsheet_draft import CaseTable
 from livectx.models.model import Progress
 from livectx.ui import session
@@ -64,7 +64,7 @@ def cases_tab(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None
             st.button("Discard changes", type="tertiary", **discard)
             st.caption("Not saved yet.")
         else:
-            st.caption("In a cell, `;` parts texts that must all be there, and `|` alternatives.")
+            st.caption("`rain; 18 | eighteen` asks for rain, and for either 18 or eighteen.")
     desk.show_status("cases")
     pasting, suggesting = st.columns(2, border=True)
     with pasting:
@@ -82,9 +82,10 @@ def _editor(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
 
     state = st.session_state
     grid = state.get(desk.key("grid"))
-    if not grid or grid.key not in state or (grid.shown, grid.saved) != (table.rows, table.saved):
+    if not grid or grid.key not in state or _filled(grid.shown) != _filled(table.rows):
         grid = _Grid(f"evals-cases-{uuid4().hex}", table.rows, table.saved, table.rows)
         state[desk.key("grid")] = grid
+    grid.saved = table.saved  # a save keeps the widget, whose last edit may still be on its way
 
     def keep() -> None:
         grid.shown = _edited(grid.given, current(grid.key))
@@ -104,6 +105,10 @@ def _editor(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
         on_change=partial(desk.attempt, "cases", keep),
         alt="The suite's cases",
     )
+
+
+def _filled(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if not is_blank(row)]
 
 
 def _edited(given: list[Row], edits: dict[str, Any]) -> list[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -111,13 +111,17 @@ def _watch(job: Job) -> None:
     st.progress(job.fraction or 0, plain(job.text))
 
 
+_desks: dict[tuple[Path, str], dict[tuple[str, str], Desk]] = {}
+"""By workspace and suite, and then by environment and visitor."""
+
+
 def desk_of(ws: Workspace, suite: Suite) -> Desk:
-    return _desk(ws.path, ws.env, session.visitor(), suite.id)
+    desks = _desks.setdefault((ws.path, suite.id), {})
+    return desks.setdefault((ws.env, session.visitor()), Desk(suite.id))
 
 
-@cache
-def _desk(_home: Path, _env: str, _visitor: str, suite_id: str) -> Desk:
-    return Desk(suite_id)
+def clear_desks(ws: Workspace, suite: Suite) -> None:
+    _desks.pop((ws.path, suite.id), None)
 
 
 def count(number: int, noun: str) -> str:

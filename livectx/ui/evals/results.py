@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import date, datetime
 from functools import partial
 from itertools import cycle
+from statistics import mean, median
 
 import streamlit as st
 
@@ -82,18 +83,18 @@ def _answered(score: Score) -> list[Outcome]:
 
 
 def _per_answer(score: Score) -> tuple[float, float] | None:
-    """The mean tokens and seconds of the answers that it has."""
-    answered = Score(score.suite, score.variant, score.model, _answered(score))
-    if not answered.total:
+    """The mean tokens of its answers, and their median seconds: the first may start the model."""
+    answered = _answered(score)
+    if not answered:
         return None
-    tokens = answered.input_tokens + answered.output_tokens
-    return tokens / answered.total, answered.ms / answered.total / 1000
+    tokens = mean(one.usage.input_tokens + one.usage.output_tokens for one in answered)
+    return tokens, median(one.ms for one in answered) / 1000
 
 
 def _scores(ws: Workspace, report: Report) -> None:
     rows = []
     for score in report.scores:
-        means = _per_answer(score)
+        typical = _per_answer(score)
         right = f"**{score.passed:,} of {score.total:,}**"
         if score.errors:
             right += f" :orange[({score.errors:,} with no verdict)]"
@@ -101,8 +102,8 @@ def _scores(ws: Workspace, report: Report) -> None:
             "Variant": plain(score.variant),
             "Model": plain(score.model),
             "Right": right,
-            "Tokens a case": f"{means[0]:,.0f}" if means else "",
-            "Time a case": units.duration(means[1]) if means else "",
+            "Tokens a case": f"{typical[0]:,.0f}" if typical else "",
+            "Median time": units.duration(typical[1]) if typical else "",
             "Cost": plain(ws.costs.money(score.cost)),
         }
         if len(report.models) == 1 and len(report.variants) > 1:
@@ -164,10 +165,11 @@ def _chart(ws: Workspace, report: Report) -> None:
             }
         )
     across_name = f"Cost ({ws.costs.money.currency})" if by_cost else "Tokens a case"
+    legend_height = 14 * len(series)
     chart = {
         "animation": False,
         "tooltip": {"show": False},
-        "grid": {"left": 50, "right": 20, "top": 40, "bottom": 30},
+        "grid": {"left": 50, "right": 20, "top": 20 + legend_height, "bottom": 30},
         "xAxis": {"type": "value", "name": across_name, "nameLocation": "middle", "nameGap": 28},
         "yAxis": {
             "type": "value",
@@ -175,10 +177,10 @@ def _chart(ws: Workspace, report: Report) -> None:
             "max": 100,
             "axisLabel": {"formatter": "{value}% right"},
         },
-        "legend": {"type": "scroll", "top": 0},
+        "legend": {"top": 0, "itemWidth": 14},
         "series": series,
     }
-    st.echarts_chart(chart, height=270, alt="Right answers against what they took")
+    st.echarts_chart(chart, height=240 + legend_height, alt="Right answers against what they took")
 
 
 def _grid(report: Report) -> int | None:

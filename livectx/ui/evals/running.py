@@ -9,7 +9,7 @@ from livectx import units
 from livectx.definition import Context
 from livectx.definition.model import name_key
 from livectx.drafts.numbers import parse_number
-from livectx.errors import LivectxError
+from livectx.errors import LivectxError, UsageError
 from livectx.evals import Plan, Run, Suite, Variant
 from livectx.evals.spreadsheet_draft import CaseTable
 from livectx.evals.usual import draft_variant, usual_variants
@@ -29,9 +29,6 @@ def run_panel(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None
     with st.container(border=True):
         if run:
             _progress(ws, run)
-            return
-        if not table.rows:
-            st.caption("Add a case below, and you can run the suite here.")
             return
         with show_errors():
             _setup(ws, suite, desk, table)
@@ -69,6 +66,8 @@ def _setup(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
     def start() -> None:
         edits = table_of(ws, suite)
         latest = edits.save() if edits.changed else ws.evals.get(suite.name)
+        if not latest.cases:
+            raise UsageError("Add a case first, under Cases.")
         ws.evals.start(plan_of(ws, _with_chosen(ws, latest, desk), desk))
         desk.run_id = 0
         desk.tab = "Results"
@@ -81,7 +80,8 @@ def _setup(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
         _options(ws, desk)
         try:
             edited = table.edited_suite() if table.changed else suite
-            st.caption(estimate_text(ws, plan_of(ws, _with_chosen(ws, edited, desk), desk)))
+            if edited.cases:
+                st.caption(estimate_text(ws, plan_of(ws, _with_chosen(ws, edited, desk), desk)))
         except LivectxError as error:
             st.markdown(f":orange[{plain(str(error))}]")
     download_note(ws)

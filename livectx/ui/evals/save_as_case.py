@@ -10,7 +10,7 @@ from livectx.evals.from_answer import case_from_reply
 from livectx.evals.spreadsheet import as_case, as_row
 from livectx.ui.chat.state import View
 from livectx.ui.evals.cases import HEADINGS
-from livectx.ui.evals.suites import OPEN
+from livectx.ui.evals.suites import open_next
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
 from livectx.ui.widgets import following
@@ -41,7 +41,7 @@ def save_as_case(view: View, reply: Reply) -> None:
             if not suite.name.strip():
                 raise UsageError("Give the new suite a name.")
             saved = ws.tuning.add_cases(suite, [replace(as_case(row), earlier=earlier)], names)
-            st.session_state[OPEN] = saved.id
+            open_next(saved.id)
             st.toast(plain(f"Saved in {saved.name}. Run it on Evals."), icon=":material/check:")
             st.rerun()
 

@@ -8,20 +8,20 @@ from msgspec.structs import replace
 from livectx.errors import UsageError
 from livectx.evals import Suite
 from livectx.ui import session
-from livectx.ui.evals.desk import count
+from livectx.ui.evals.desk import clear_desks, count
 from livectx.ui.shell import show_errors
 from livectx.ui.text import plain
 from livectx.ui.widgets import bound, following
 from livectx.workspace import Workspace
 
-OPEN = "evals.open"
-"""The key of the session's state that holds the open suite's id."""
+_last_open: dict[str, str] = {}
+"""A suite's id, by visitor."""
 
 
 def choose_suite(ws: Workspace, suites: Sequence[Suite]) -> Suite | None:
     """The one in the address, else the last one that was open."""
     by_id = {suite.id: suite for suite in suites}
-    wanted = [st.query_params.get("suite"), st.session_state.get(OPEN), *by_id]
+    wanted = [st.query_params.get("suite"), _last_open.get(session.visitor()), *by_id]
     suite = next((by_id[key] for key in wanted if key in by_id), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if suite:
@@ -42,8 +42,13 @@ def choose_suite(ws: Workspace, suites: Sequence[Suite]) -> Suite | None:
     return suite
 
 
+def open_next(suite_id: str) -> None:
+    """Have the page start at this suite."""
+    _last_open[session.visitor()] = suite_id
+
+
 def _show(suite_id: str) -> None:
-    st.session_state[OPEN] = suite_id
+    open_next(suite_id)
     if st.query_params.get("suite") != suite_id:
         st.query_params["suite"] = suite_id
 
@@ -77,6 +82,7 @@ def _edit(ws: Workspace, suite_id: str) -> None:
         if is_deleting:
             ws.tuning.table(saved, session.visitor()).discard()
             ws.evals.delete(saved)
+            clear_desks(ws, saved)
             st.rerun()
 
 

@@ -33,7 +33,7 @@ def _smallest(ws: Workspace, suite: Suite, desk: Desk) -> None:
     st.markdown("**Smallest that works**")
     st.caption(
         "Finds the fewest fields that keep every case's facts, and what identifies their records. "
-        "No model is asked."
+        "No model is asked. A question unlike your cases may need a field that it leaves out."
     )
     start = partial(desk.start, "smallest", search)
     st.button("Find the smallest", icon=":material/compress:", on_click=start)
@@ -58,10 +58,7 @@ def _picks(found: Smallest) -> None:
     sizes = f"{found.tokens_before:,} to {units.tokens(found.tokens_after)} over its cases"
     st.markdown(f"**{plain(found.context.name)}**: {saving([found])} &nbsp; :gray[{sizes}]")
     st.code(", ".join(found.picks), language=None, wrap_lines=True)
-    caution = (
-        f"This rests on only {count(found.cases, 'case')}. "
-        "A question of another kind may need a field that it leaves out."
-    )
+    caution = f"This rests on only {count(found.cases, 'case')}."
     if found.context.has_function:
         caution += " These picks take the place of its function."
     st.markdown(f":orange[{caution}]")
