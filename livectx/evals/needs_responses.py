@@ -18,7 +18,6 @@ from livectx.evals.report import Report
 from livectx.evals.service import Evals
 from livectx.evals.suite import Case, ExpectedCall
 from livectx.shrink import jsontext
-from livectx.store import Store
 from livectx.store.chat_records import Call
 
 Values = dict[str, Any]
@@ -34,12 +33,9 @@ def calls_by_question(report: Report | None) -> dict[str, list[Call]]:
 
 
 class Responses:
-    """Those of one context. Unless `fetch`, nothing is sent or logged."""
+    """Those of one resolved context. Unless `fetch`, nothing is sent or logged."""
 
-    def __init__(
-        self, store: Store, pipeline: Pipeline, evals: Evals, context: Context, fetch: bool
-    ) -> None:
-        self._store = store
+    def __init__(self, pipeline: Pipeline, evals: Evals, context: Context, fetch: bool) -> None:
         self._pipeline = pipeline
         self._evals = evals
         self._context = context
@@ -101,7 +97,7 @@ class Responses:
     @cached_property
     def recorded(self) -> list[Result]:
         """Those that answer the request as it is defined now, newest first. None is processed."""
-        context = self._store.resolved(self._context)
+        context = self._context
         results = []
         for response in self._evals.recorded(self._context):
             values = jsontext.loads(response.variables)

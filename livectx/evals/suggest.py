@@ -47,6 +47,7 @@ async def writer_for(
 ) -> AsyncIterator[Writer]:
     """Raises RefusedError if the data of a context may not go to this model."""
     permissions = Permissions(consents=StoredConsents(store.db), allow_hosted=allow_hosted)
+    sources = await provenance_of([store.resolved(context) for context in contexts])
     async with await model.connect(progress) as connection:
-        await Gate(permissions, connection, lambda _: None).admit(await provenance_of(contexts))
+        await Gate(permissions, connection, lambda _: None).admit(sources)
         yield Writer(store, connection)

@@ -79,8 +79,9 @@ class Tuning:
         return self._evals.save(suite)
 
     def contexts(self, suite: Suite) -> list[Context]:
-        """Raises DefinitionError if one no longer exists."""
-        return resolve(replace(suite, cases=[], variants=[]), self._store)[1][0].contexts
+        """As their files have them. Raises NotFoundError if one no longer exists."""
+        found = map(self._store.contexts.get, suite.contexts)
+        return list({context.id: context for context in found}.values())
 
     def suggest_cases(
         self,
@@ -221,7 +222,7 @@ class Tuning:
                 raise ConflictError(f"{context.name} has changed since this was worked out.")
 
     def _responses(self, context: Context, *, fetch: bool = False) -> Responses:
-        return Responses(self._store, self._pipeline, self._evals, context, fetch)
+        return Responses(self._pipeline, self._evals, self._store.resolved(context), fetch)
 
     def _needs(self, suite: Suite, sources: Sequence[Responses]) -> list[Need]:
         made = calls_by_question(next(iter(self._evals.reports(suite, limit=1)), None))

@@ -138,6 +138,19 @@ def test_it_is_scored_applied_and_undone(ws, home, api, model, suite):
     assert on_disk(home)["process"] == "return data.people"
 
 
+def test_a_connection_stays_out_of_the_file_that_is_tuned(ws, home, api, serve, suite):
+    rows = suite(PEOPLE, case("How old is Bo?", "41"))
+    environments = {"staging": {"url": api.url}}
+    ws.connections.add(name="Shop", url=serve().url, headers={"A": "1"}, environments=environments)
+    ws.update("Rows", connection="Shop", url="/rows")
+    before = on_disk(home)
+    staging = ws.in_environment("staging")
+    staging.tuning.apply(staging.tuning.smallest(rows).proposal)
+    assert on_disk(home) == before | {"picks": ["people[].name", "people[].age"]}
+    assert staging.tuning.needs(rows, ws.get("Rows"))
+    assert not ws.tuning.needs(rows, ws.get("Rows"))
+
+
 def test_a_context_that_was_edited_since_is_not_overwritten(ws, home, suite):
     proposal = ws.tuning.smallest(suite(PEOPLE, case("How old is Bo?", "41"))).proposal
     ws.update("Rows", notes="Mine")

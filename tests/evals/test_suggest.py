@@ -70,6 +70,15 @@ def test_guarded_data_is_not_sent_for_cases(ws, hosted, suite, local_only, allow
     assert not hosted.requests
 
 
+def test_a_connection_can_make_data_local_only(ws, api, hosted, suite):
+    ws.connections.add(name="Shop", url=api.url, local_only=True)
+    stock = ws.update("Stock", connection="Shop", url="/stock?item={item}")
+    ws.call("Stock", {"item": "lamp"})
+    with pytest.raises(RefusedError, match="local-only"):
+        ws.tuning.suggest_cases(suite, stock, allow_hosted=True)
+    assert not hosted.requests
+
+
 def test_local_only_failures_are_not_sent_for_notes(ws, hosted, suite):
     ws.evaluate(suite, allow_hosted=True)
     ws.update("Stock", local_only=True)

@@ -1,3 +1,4 @@
+import hashlib
 import threading
 import tomllib
 
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from livectx.evals import Suite
+from livectx.ui import session
 from tests.browser import ROOT, ask, click, fill, finished, settle, toggle, visit
 from tests.chatting import until
 from tests.model_server import Failure, calls, echoes, says
@@ -123,6 +125,46 @@ def test_a_run_stops_at_its_cost_limit(ws, model, mine):
     page.run_suite()
     assert "cost limit of $0.15" in page.text
     assert len(model.requests) == 1
+
+
+def test_private_data_goes_to_a_hosted_model_only_with_a_tick(ws, api, hosted, mine):
+    api.answer({"count": 45})
+    ws.add(name="Stock", url=api.url)
+    mine({"question": "How many?", "contains": ["45"]}, contexts=["Stock"])
+    hosted.play(echoes)
+    page = EvalsPage()
+    page.run_suite()
+    assert not hosted.requests
+    page.set("checkbox", "Allow private data to go to a hosted model", True)
+    page.run_suite()
+    assert page.verdicts == ["right"]
+
+
+def test_the_draft_of_a_context_with_a_connection_runs_as_a_variant(ws, api, model, mine):
+    api.answer({"count": 45, "shelf": 2})
+    ws.connections.add(name="Shop", url=api.url)
+    stock = ws.add(name="Stock", connection="Shop", url="/stock")
+    mine({"question": "How many?", "contains": ["45"]}, contexts=["Stock"])
+    model.play(echoes)
+    page = EvalsPage()
+    visitor = hashlib.sha256(page.app.session_state["visitor"].encode()).hexdigest()
+    session._open(ws.path).drafts.of(visitor).open(stock.id).set("picks", ["shelf"])
+    page.run()
+    page.click("Add the usual variants")
+    page.run_suite()
+    assert list(page.app.dataframe[0].value["unsaved draft"]) == ["wrong: processing"]
+
+
+def test_the_playground_names_the_facts_that_a_draft_loses(ws, api, model, mine):
+    api.answer({"count": 45, "shelf": 2})
+    ws.connections.add(name="Shop", url=api.url)
+    ws.add(name="Stock", connection="Shop", url="/stock", picks=["shelf"])
+    ws.evaluate(mine({"question": "How many?", "contains": ["45"]}, contexts=["Stock"]))
+    page = EvalsPage()
+    page.app.switch_page("pages/playground_page.py").query_params["context"] = "stock"
+    page.run()
+    assert 'How many? needs "45"' in page.text
+    assert len(api.seen) == 1
 
 
 def type_in_table(page, row, *cells):

@@ -6,7 +6,7 @@ import streamlit as st
 
 from livectx.definition import Context
 from livectx.drafts.responses import request_keys
-from livectx.errors import UsageError
+from livectx.errors import LivectxError, UsageError
 from livectx.evals import Suite
 from livectx.evals.matching import quoted
 from livectx.evals.needs import Need
@@ -22,8 +22,8 @@ def lost_facts(ws: Workspace, context: Context | None) -> None:
     """`context` is the draft. Nothing shows unless a suite has cases with facts in it."""
     saved = ws.by_id(context.id) if context else None
     with st.container():
-        if not (context and saved) or request_keys(context) != request_keys(saved):
-            return  # the recordings answer the saved request only
+        if not (context and saved and _sends_the_same(ws, context, saved)):
+            return
         losses = ws.tuning.losses(context, _needs(ws, saved))
         checked = count(len(losses.checked), "case")
         more = ""
@@ -38,6 +38,13 @@ def lost_facts(ws: Workspace, context: Context | None) -> None:
             st.caption(f":green[:material/check:] This keeps the facts of {checked}.{more}")
 
 
+def _sends_the_same(ws: Workspace, draft: Context, saved: Context) -> bool:
+    """The recordings answer the saved request only."""
+    with suppress(LivectxError):  # the result says what is wrong with the connection
+        return request_keys(ws.resolved(draft)) == request_keys(ws.resolved(saved))
+    return False
+
+
 def _needs(ws: Workspace, saved: Context) -> list[Need]:
     """Worked out again only after a call, or a change to a suite or the saved context."""
     suites = [suite for suite in ws.evals.scan()[0] if _uses(ws, suite, saved)]
@@ -47,7 +54,7 @@ def _needs(ws: Workspace, saved: Context) -> list[Need]:
     if source != known_source:
         needs = []
         for suite in suites:
-            with suppress(UsageError):  # the Evals page says what is wrong with it
+            with suppress(LivectxError):  # the Evals page says what is wrong with it
                 needs += ws.tuning.needs(suite, saved)
         st.session_state[_NEEDS] = (source, needs)
     return list(needs)

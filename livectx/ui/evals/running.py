@@ -57,8 +57,6 @@ def estimate_text(ws: Workspace, plan: Plan) -> str:
     text = f"About {count(estimate.requests, 'request')} to {models}: {tokens}, {price}."
     if plan.max_cost is not None:
         text += f" It stops at {units.Money()(plan.max_cost)}."
-    if plan.allow_hosted:
-        text += " Private data may go to a hosted model."
     return plain(text)
 
 
@@ -84,6 +82,7 @@ def _setup(ws: Workspace, suite: Suite, desk: Desk, table: CaseTable) -> None:
                 st.caption(estimate_text(ws, plan_of(ws, _with_chosen(ws, edited, desk), desk)))
         except LivectxError as error:
             st.markdown(f":orange[{plain(str(error))}]")
+    _consent(ws, desk)
     download_note(ws)
 
 
@@ -153,11 +152,6 @@ def _options(ws: Workspace, desk: Desk) -> None:
             help="Otherwise each is recorded on first use, and reused.",
             **desk.bind("live"),
         )
-        st.checkbox(
-            "Allow private data to go to a hosted model",
-            help="As --allow-hosted does, for runs and suggestions. Local-only data never goes.",
-            **desk.bind("allow_hosted"),
-        )
     if st.button("Add a model", type="tertiary", icon=":material/add:"):
         _add_model(ws, desk)
     for number, choice in enumerate(desk.more_models):
@@ -169,6 +163,17 @@ def _options(ws: Workspace, desk: Desk) -> None:
             key=desk.key(f"model.{number}"),
             on_click=setattr,
             args=(desk, "more_models", others),
+        )
+
+
+def _consent(ws: Workspace, desk: Desk) -> None:
+    """A server that passes data on may be found out only by a run, which then needs this too."""
+    models = [ws.models.unchecked(choice) for choice in (ws.models.current, *desk.more_models)]
+    if any(model.has_server for model in models):
+        st.checkbox(
+            "Allow private data to go to a hosted model",
+            help="As --allow-hosted does, for runs and suggestions. Local-only data never goes.",
+            **desk.bind("allow_hosted"),
         )
 
 
