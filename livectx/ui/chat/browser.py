@@ -1,8 +1,11 @@
 """The Chat page's styles, and what only the browser can do for it."""
 
+import json
+
 import streamlit as st
 
 from livectx.chat import markup
+from livectx.ui import session
 from livectx.ui.markup import BOTTOM, CHAT_INPUT, MAIN, keyed
 from livectx.ui.shell import run_script
 
@@ -51,13 +54,14 @@ if (refusal && window.lastRefusal !== refusal) {
 """
 
 # Streamlit makes a step of history for every change of the address. Naming the conversation that
-# is already on the page is not one.
+# is already on the page is not one. A name that arrives after Back has left the page is dropped.
 _NAME_IN_PLACE = """
 if (!window.namesChatInPlace) {
   window.namesChatInPlace = true;
   const push = history.pushState.bind(history);
   history.pushState = (state, title, address) => {
     const next = new URL(address, location.href);
+    if (!isOnlyPage && !next.pathname.endsWith("/chat") && next.searchParams.has("chat")) return;
     const samePage = next.pathname === location.pathname;
     const named = next.searchParams.has("chat") && !new URL(location.href).searchParams.has("chat");
     if (samePage && named) history.replaceState(state, title, address);
@@ -86,7 +90,7 @@ def prepare(*, wide: bool) -> None:
     column = f"{MAIN}, {BOTTOM} {{ max-width: {width}rem; padding-inline: min(3rem, 4vw); }}"
     st.html(f"<style>{markup.STYLE}{_STYLE}{column}</style>")
     run_script("unsent", f"const selector = '{CHAT_INPUT}';{_KEEP_UNSENT}")
-    run_script("address", _NAME_IN_PLACE)
+    run_script("address", f"const isOnlyPage = {json.dumps(session.chat_only())};{_NAME_IN_PLACE}")
 
 
 def show_the_end(name: str, news: str) -> None:
