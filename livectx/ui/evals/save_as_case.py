@@ -40,6 +40,8 @@ def save_as_case(view: View, reply: Reply) -> None:
         with show_errors():
             if not suite.name.strip():
                 raise UsageError("Give the new suite a name.")
+            if not suite.id:
+                suite = replace(suite, system=view.chat.setup.system)
             saved = ws.tuning.add_cases(suite, [replace(as_case(row), earlier=earlier)], names)
             open_next(saved.id)
             st.toast(plain(f"Saved in {saved.name}. Run it on Evals."), icon=":material/check:")
