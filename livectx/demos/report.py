@@ -60,6 +60,12 @@ class Report:
         models = _names(reply.model for replies in self.turns for reply in replies)
         intro = _("Answered by the AI model {model}.").format(model=models)
         pieces = [_heading(_("Questions and answers")), _paragraph(intro)]
+        by_environment = [context for context in self.contexts if context.environment]
+        if by_environment:
+            note = _("These sources' data is from the “{environment}” environment: {sources}.")
+            sources = _names(context.name for context in by_environment)
+            environment = by_environment[0].environment
+            pieces.append(_paragraph(note.format(environment=environment, sources=sources)))
         writer = plain.Writer(self._language, self.zone, None if data else 0)
         known = links.in_sources(self.turns)
         for replies in self.turns:

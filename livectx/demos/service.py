@@ -135,11 +135,11 @@ class Demos:
         return setup
 
     def owner(self, demo: Demo, visitor: str) -> str:
-        """Whose a visitor's conversations are. Those of another demo hold other contexts' data."""
-        return f"demo/{demo.id}/visitor/{visitor}"
+        """Whose a visitor's conversations are. Another demo's or environment's hold other data."""
+        return f"demo/{demo.id}/visitor/{self._store.environment}/{visitor}"
 
     def conversations(self, demo: str | Demo, limit: int = 50) -> list[Conversation]:
-        """The latest that were held before an audience."""
+        """The latest that were held before an audience, in this environment."""
         return self._chats.of_group(self.owner(self.get(demo), ""), limit)
 
     # Rehearsing

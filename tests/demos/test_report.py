@@ -64,6 +64,19 @@ def test_an_unknown_price_never_reads_as_free(ws, hosted):
     assert "outside AI service, by way of ollama.com" in text
 
 
+def test_it_names_the_environment_and_has_no_others_conversations(ws, api, model):
+    (ws.path / "connections").mkdir(exist_ok=True)
+    text = f'name = "Shop"\nurl = "{api.url}"\n[environments.staging]\nurl = "{api.url}/s"'
+    (ws.path / "connections" / "shop.toml").write_text(text)
+    ws.add(name="Stock", connection="Shop", url="/stock")
+    demo = ws.demos.save(Demo("A", ["Stock"], ["How many?"]))
+    say(ws, ws.chat.new(ws.demos.setup(demo), ws.demos.owner(demo, "someone")), "Hi")
+    staging = ws.in_environment("staging")
+    staging.demos.rehearse(demo)
+    assert "“staging” environment: Stock" in staging.demos.report(demo)
+    assert staging.demos.conversations(demo) == []
+
+
 def test_it_can_be_of_a_conversation_on_stage_and_text_stays_text(ws, demo):
     demo = ws.demos.save(replace(demo, name="<i>매장</i>"))
     chat = ws.chat.new(ws.demos.setup(demo), ws.demos.owner(demo, "someone"))

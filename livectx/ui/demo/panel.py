@@ -59,7 +59,10 @@ def panel(view: View, demo: Demo) -> None:
         st.markdown("#### 1. Rehearse", anchors=False)
         findings = _rehearsal(view, demo)
         st.markdown("#### 2. Present", anchors=False)
-        st.caption("Run this, and open the address that it prints. Later edits need no restart.")
+        st.caption(
+            "Run this, and open the address that it prints. Later edits need no restart. "
+            "In a clone, `./run` stands for `livectx`."
+        )
         environment = ["--env", view.ws.env] if view.ws.env else []
         st.code(shlex.join(["livectx", "--demo", demo.name, *environment]), "sh", wrap_lines=True)
         st.markdown("#### 3. Send the report", anchors=False)
