@@ -1,9 +1,11 @@
 """The fewest fields that keep the cases' facts, and what identifies their records."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -61,8 +63,18 @@ def saving(found: Sequence[Smallest]) -> str:
 class _Field:
     path: Path
     tokens: float = 0
-    values: dict[Sample, list[str]] = field(default_factory=dict)
-    """Its values in each response, ready for matching."""
+    rows: dict[Sample, list[list[str]]] = field(default_factory=dict)
+    """For each response, its values in each record, ready for matching."""
+
+    @cached_property
+    def values(self) -> dict[Sample, list[str]]:
+        return {sample: list(dict.fromkeys(chain(*rows))) for sample, rows in self.rows.items()}
+
+    @cached_property
+    def table(self) -> Path:
+        """What holds its records: a list, or an object of parallel lists."""
+        is_in_list = Each.ITEM in self.path
+        return self.path[: self.path.index(Each.ITEM) + 1] if is_in_list else self.path[:-1]
 
     @cached_property
     def key(self) -> str:
@@ -123,13 +135,50 @@ def _fields(context: Context, samples: set[Sample]) -> list[_Field]:
                 found = fields.setdefault(leaf.path, _Field(leaf.path))
                 found.tokens += leaf.tokens
                 own = pick(value, [label(leaf.path)], xml=is_xml).data
-                found.values[sample] = list(map(normal, dict.fromkeys(plain_values(own))))
+                found.rows[sample] = [list(map(normal, plain_values(row))) for row in _rows(own)]
     return list(fields.values())
+
+
+def _rows(picked: Any) -> list[Any]:
+    """The items of the outermost list in one field's pick. Without a list, it is one row."""
+    while isinstance(picked, dict) and len(picked) == 1:
+        picked = next(iter(picked.values()))
+    return picked if isinstance(picked, list) else [picked]
+
+
+def _mentioned(fields: list[_Field], need: Need) -> set[str]:
+    """The values that the question spells out, but for those within a longer one."""
+    question = normal("\n".join([*need.case.earlier, need.case.question]))
+    values = {value for one in fields for value in one.values.get(need.sample, [])}
+    found = [value for value in values if len(value) > 1 and value in question]
+    found = [value for value in found if holds(question, value)]
+    return {value for value in found if sum(value in other for other in found) == 1}
+
+
+def _in_named_records(fields: list[_Field], need: Need) -> dict[_Field, list[str]]:
+    """Each field's values in the records that the question fits best, or else in all."""
+    mentioned = _mentioned(fields, need)
+    matches: dict[Path, Counter[int]] = {one.table: Counter() for one in fields}
+    for one in fields:
+        if mentioned.intersection(one.values.get(need.sample, [])):
+            for number, row in enumerate(one.rows[need.sample]):
+                matches[one.table][number] += sum(map(len, mentioned.intersection(row)))
+    values = {}
+    for one in fields:
+        rows = one.rows.get(need.sample, [])
+        counts = matches[one.table]
+        if len(rows) > 1 and len(counts) == len(rows):
+            best = max(counts.values())
+            rows = [rows[number] for number, count in counts.items() if count == best]
+        values[one] = list(chain(*rows))
+    return values
 
 
 def _sources(fields: list[_Field], need: Need, fact: Wanted) -> list[_Field]:
     """The fields that hold a fact. A number within a date or a URL counts only as a last resort."""
-    holding = [one for one in fields if holds_fact(one.texts.get(need.sample, ""), fact)]
+    near = _in_named_records(fields, need)
+    holding = [one for one in fields if holds_fact("\n".join(near[one]), fact)]
+    holding = holding or [one for one in fields if holds_fact(one.texts.get(need.sample, ""), fact)]
     if not _is_number(fact):
         return holding
     stated = []
@@ -154,7 +203,7 @@ def _cover(fields: list[_Field], needs: Sequence[Need]) -> set[_Field]:
         covered = {one: [fact for fact, sources in left if one in sources] for one in fields}
         best = max(fields, key=lambda one: (len(covered[one]), -one.tokens))
         kept.add(best)
-        if len(set(map(quoted, covered[best]))) == 1 and _is_number(covered[best][0]):
+        if all(map(_is_number, covered[best])):
             kept.update(_rivals(best, [one for one in fields if covered[one] == covered[best]]))
         left = [(fact, sources) for fact, sources in left if best not in sources]
     return kept
@@ -185,22 +234,19 @@ def _asked_about(fields: list[_Field], needs: Sequence[Need], covering: set[_Fie
         is_worked_out = need.case.facts is not None
         if not (need.facts or is_worked_out):
             continue
-        question = normal("\n".join([*need.case.earlier, need.case.question]))
+        question = normal(need.case.question)
+        mentioned = _mentioned(fields, need)
         arguments = [normal(as_text(value)) for value in need.sample.result.variables.values()]
         for one in fields:
             values = one.values.get(need.sample, [])
             # An API also echoes an argument, or lists it among keywords.
             names_the_record = one.path[:-1] in records and len(values) == 1
             values = [value for value in values if names_the_record or value not in arguments]
-            if any(_is_in(value, question) for value in values):
+            if mentioned.intersection(values):
                 kept.add(one)
             if is_worked_out and one.is_named_in(question):
                 kept.add(one)
     return kept
-
-
-def _is_in(value: str, question: str) -> bool:
-    return len(value) > 1 and value in question and holds(question, value)
 
 
 def _repaired(

@@ -49,6 +49,16 @@ def on_disk(home):
             ["people[].name", "people[].age"],
         ),
         (
+            {
+                "repos": [
+                    {"name": "kit", "path": "ada/kit", "liked": 2, "forks": 9, "bio": FILLER},
+                    {"name": "web", "path": "ada/web", "liked": 5, "forks": 2, "bio": FILLER},
+                ]
+            },
+            case("How many stars has ada/kit?", "2"),
+            ["repos[].name", "repos[].path", "repos[].liked"],
+        ),
+        (
             {"hourly": {"time": ["09:00", "10:00"], "rain": [4, 7], "wind": [1, 2]}, "x": FILLER},
             case("How wet is it later?", "7"),
             ["hourly.time", "hourly.rain"],
