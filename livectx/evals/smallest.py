@@ -1,28 +1,22 @@
 """The fewest fields that keep the cases' facts, and what identifies their records."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
 from livectx import units
 from livectx.call import Pipeline
-from livectx.call.read import read
 from livectx.definition import Context
 from livectx.definition.model import DEFAULT_PROCESS
 from livectx.definition.values import as_text
 from livectx.errors import UsageError
-from livectx.evals.matching import Wanted, holds, holds_fact, members, normal, quoted
-from livectx.evals.needs import Delivery, Need, Sample, plain_values
-from livectx.shrink import jsontext
-from livectx.shrink.fields import shape_of
+from livectx.evals.matching import Wanted, holds_fact, members, normal, quoted
+from livectx.evals.needs import Delivery, Need
+from livectx.evals.smallest_columns import Column, columns_of, in_named_records, mentioned_values
 from livectx.shrink.paths import Each, Path, label
-from livectx.shrink.picks import pick
 
 _IDENTIFYING = (
     re.compile(r"name|title|subject|label|summary"),
@@ -59,38 +53,6 @@ def saving(found: Sequence[Smallest]) -> str:
     return f"{100 * (before - after) // before}% fewer tokens"
 
 
-@dataclass(eq=False)
-class _Field:
-    path: Path
-    tokens: float = 0
-    rows: dict[Sample, list[list[str]]] = field(default_factory=dict)
-    """For each response, its values in each record, ready for matching."""
-
-    @cached_property
-    def values(self) -> dict[Sample, list[str]]:
-        return {sample: list(dict.fromkeys(chain(*rows))) for sample, rows in self.rows.items()}
-
-    @cached_property
-    def table(self) -> Path:
-        """What holds its records: a list, or an object of parallel lists."""
-        is_in_list = Each.ITEM in self.path
-        return self.path[: self.path.index(Each.ITEM) + 1] if is_in_list else self.path[:-1]
-
-    @cached_property
-    def key(self) -> str:
-        """Its own name, in snake case."""
-        name = next((step for step in reversed(self.path) if isinstance(step, str)), "")
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().lstrip("@")
-
-    @cached_property
-    def texts(self) -> dict[Sample, str]:
-        return {sample: "\n".join(values) for sample, values in self.values.items()}
-
-    def is_named_in(self, question: str) -> bool:
-        words = [word for word in self.key.split("_") if len(word) > 2]
-        return any(holds(question, word) for word in words)
-
-
 def smallest(pipeline: Pipeline, context: Context, needs: Sequence[Need]) -> Smallest:
     """`needs` may include cases with no facts, for the fields that their questions name.
 
@@ -99,7 +61,7 @@ def smallest(pipeline: Pipeline, context: Context, needs: Sequence[Need]) -> Sma
     with_facts = [need for need in needs if need.facts]
     if not with_facts:
         raise UsageError("No case has a fact that its responses hold.")
-    fields = _fields(context, {need.sample for need in needs})
+    fields = columns_of(context, {need.sample for need in needs})
     if not fields:
         raise UsageError("Its response is text, so it has no fields to pick.")
     kept = _cover(fields, with_facts)
@@ -120,63 +82,9 @@ def smallest(pipeline: Pipeline, context: Context, needs: Sequence[Need]) -> Sma
     return Smallest(context, picks, cases, before, after)
 
 
-def _fields(context: Context, samples: set[Sample]) -> list[_Field]:
-    """In the responses' order."""
-    fields: dict[Path, _Field] = {}
-    is_xml = context.read_as == "xml"
-    for sample in sorted(samples, key=lambda sample: sample.result.id):
-        assert sample.result.response
-        data = read(sample.result.response, context.read_as)
-        if not (data.is_json and jsontext.starts_as_json(data.text)):
-            continue
-        value = jsontext.loads(data.text)
-        for leaf in shape_of(value, xml=is_xml).leaves():
-            if leaf.path:
-                found = fields.setdefault(leaf.path, _Field(leaf.path))
-                found.tokens += leaf.tokens
-                own = pick(value, [label(leaf.path)], xml=is_xml).data
-                found.rows[sample] = [list(map(normal, plain_values(row))) for row in _rows(own)]
-    return list(fields.values())
-
-
-def _rows(picked: Any) -> list[Any]:
-    """The items of the outermost list in one field's pick. Without a list, it is one row."""
-    while isinstance(picked, dict) and len(picked) == 1:
-        picked = next(iter(picked.values()))
-    return picked if isinstance(picked, list) else [picked]
-
-
-def _mentioned(fields: list[_Field], need: Need) -> set[str]:
-    """The values that the question spells out, but for those within a longer one."""
-    question = normal("\n".join([*need.case.earlier, need.case.question]))
-    values = {value for one in fields for value in one.values.get(need.sample, [])}
-    found = [value for value in values if len(value) > 1 and value in question]
-    found = [value for value in found if holds(question, value)]
-    return {value for value in found if sum(value in other for other in found) == 1}
-
-
-def _in_named_records(fields: list[_Field], need: Need) -> dict[_Field, list[str]]:
-    """Each field's values in the records that the question fits best, or else in all."""
-    mentioned = _mentioned(fields, need)
-    matches: dict[Path, Counter[int]] = {one.table: Counter() for one in fields}
-    for one in fields:
-        if mentioned.intersection(one.values.get(need.sample, [])):
-            for number, row in enumerate(one.rows[need.sample]):
-                matches[one.table][number] += sum(map(len, mentioned.intersection(row)))
-    values = {}
-    for one in fields:
-        rows = one.rows.get(need.sample, [])
-        counts = matches[one.table]
-        if len(rows) > 1 and len(counts) == len(rows):
-            best = max(counts.values())
-            rows = [rows[number] for number, count in counts.items() if count == best]
-        values[one] = list(chain(*rows))
-    return values
-
-
-def _sources(fields: list[_Field], need: Need, fact: Wanted) -> list[_Field]:
+def _sources(fields: list[Column], need: Need, fact: Wanted) -> list[Column]:
     """The fields that hold a fact. A number within a date or a URL counts only as a last resort."""
-    near = _in_named_records(fields, need)
+    near = in_named_records(fields, need)
     holding = [one for one in fields if holds_fact("\n".join(near[one]), fact)]
     holding = holding or [one for one in fields if holds_fact(one.texts.get(need.sample, ""), fact)]
     if not _is_number(fact):
@@ -194,11 +102,11 @@ def _is_number(fact: Wanted) -> bool:
     return any(_NUMBER.fullmatch(normal(member)) for member in members(fact))
 
 
-def _cover(fields: list[_Field], needs: Sequence[Need]) -> set[_Field]:
+def _cover(fields: list[Column], needs: Sequence[Need]) -> set[Column]:
     """Greedy set cover. Where only bare numbers tell two fields apart, both stay."""
     left = [(fact, _sources(fields, need, fact)) for need in needs for fact in need.facts]
     left = [(fact, sources) for fact, sources in left if sources]
-    kept: set[_Field] = set()
+    kept: set[Column] = set()
     while left:
         covered = {one: [fact for fact, sources in left if one in sources] for one in fields}
         best = max(fields, key=lambda one: (len(covered[one]), -one.tokens))
@@ -209,7 +117,7 @@ def _cover(fields: list[_Field], needs: Sequence[Need]) -> set[_Field]:
     return kept
 
 
-def _rivals(best: _Field, tied: list[_Field]) -> list[_Field]:
+def _rivals(best: Column, tied: list[Column]) -> list[Column]:
     """Those that do not merely repeat a cheaper one, as HTML repeats a text."""
     rivals = [best]
     for one in sorted(tied, key=lambda one: one.tokens):
@@ -218,7 +126,7 @@ def _rivals(best: _Field, tied: list[_Field]) -> list[_Field]:
     return rivals
 
 
-def _repeats(one: _Field, other: _Field) -> bool:
+def _repeats(one: Column, other: Column) -> bool:
     return all(
         " " in value and value in one.texts.get(sample, "")
         for sample, values in other.values.items()
@@ -226,16 +134,16 @@ def _repeats(one: _Field, other: _Field) -> bool:
     )
 
 
-def _asked_about(fields: list[_Field], needs: Sequence[Need], covering: set[_Field]) -> set[_Field]:
+def _asked_about(fields: list[Column], needs: Sequence[Need], covering: set[Column]) -> set[Column]:
     """The fields that a question picks its records by, or works its answer out from."""
     records = {one.path[:-1] for one in covering}
-    kept: set[_Field] = set()
+    kept: set[Column] = set()
     for need in needs:
         is_worked_out = need.case.facts is not None
         if not (need.facts or is_worked_out):
             continue
         question = normal(need.case.question)
-        mentioned = _mentioned(fields, need)
+        mentioned = mentioned_values(fields, need)
         arguments = [normal(as_text(value)) for value in need.sample.result.variables.values()]
         for one in fields:
             values = one.values.get(need.sample, [])
@@ -250,8 +158,8 @@ def _asked_about(fields: list[_Field], needs: Sequence[Need], covering: set[_Fie
 
 
 def _repaired(
-    pipeline: Pipeline, context: Context, fields: list[_Field], kept: set[_Field], needs: list[Need]
-) -> set[_Field]:
+    pipeline: Pipeline, context: Context, fields: list[Column], kept: set[Column], needs: list[Need]
+) -> set[Column]:
     """`kept`, and any field without which a fact fails to reach the model, as in a large result."""
     delivery = _delivery(pipeline, context, _picks(fields, kept))
     for need in needs:
@@ -268,7 +176,7 @@ def _repaired(
     return kept
 
 
-def _picks(fields: list[_Field], kept: set[_Field]) -> list[str]:
+def _picks(fields: list[Column], kept: set[Column]) -> list[str]:
     """`kept`, with their units and a field that identifies each of their records."""
     chosen = set(kept)
     for one in kept:
@@ -284,7 +192,7 @@ def _picks(fields: list[_Field], kept: set[_Field]) -> list[str]:
     return [label(one.path) for one in fields if one in chosen]
 
 
-def _has_many(one: _Field) -> bool:
+def _has_many(one: Column) -> bool:
     return any(len(values) > 1 for values in one.values.values())
 
 
@@ -292,7 +200,7 @@ def _in_collection(path: Path) -> bool:
     return any(isinstance(step, Each) for step in path)
 
 
-def _identifier(siblings: list[_Field], kept: set[_Field]) -> list[_Field]:
+def _identifier(siblings: list[Column], kept: set[Column]) -> list[Column]:
     """One that is kept anyway, or the most readable, or else the first that varies."""
     named = [one for keys in _IDENTIFYING for one in siblings if keys.fullmatch(one.key)]
     candidates = [one for one in named if one in kept] + named + list(filter(_has_many, siblings))
