@@ -20,9 +20,9 @@ from livectx.workspace import Workspace
 
 HEADINGS = {
     "question": ("Question", "What the model is asked."),
-    "calls": ("Calls", "The contexts that it must call, or none. Empty: not judged."),
+    "calls": ("Calls", "The Pull contexts that the model must call, or none. Empty: not judged."),
     "arguments": ("Arguments", "The values of that call, as in city = Seoul | 서울"),
-    "contains": ("Answer contains", "Texts, parted by ; with | between alternatives."),
+    "contains": ("Answer contains", "Put ; between texts, and | between alternatives."),
     "excludes": ("Answer excludes", "Texts that must not be in the answer."),
     "facts": ("Facts", "What the data must hold, or none. Empty: what the answer contains."),
     "earlier": ("Earlier messages", "The user's messages before the question, one to a line."),

@@ -14,13 +14,15 @@ from livectx.ui.text import plain
 from livectx.ui.widgets import bound, following
 from livectx.workspace import Workspace
 
+_SAMPLE = "samples"
 _last_open: dict[str, str] = {}
 """A suite's id, by visitor."""
 
 
 def choose_suite(ws: Workspace, suites: Sequence[Suite]) -> Suite | None:
     """The one in the address, else the last one that was open."""
-    by_id = {suite.id: suite for suite in suites}
+    own_first = sorted(suites, key=lambda suite: suite.id == _SAMPLE)
+    by_id = {suite.id: suite for suite in own_first}
     wanted = [st.query_params.get("suite"), _last_open.get(session.visitor()), *by_id]
     suite = next((by_id[key] for key in wanted if key in by_id), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -38,7 +40,7 @@ def choose_suite(ws: Workspace, suites: Sequence[Suite]) -> Suite | None:
         if st.button("New suite", icon=":material/add:", type="secondary" if suite else "primary"):
             _new(ws)
     if suite:
-        st.caption(f"Asks with {plain(', '.join(suite.contexts)) or 'no context'} on.")
+        st.caption(f"Contexts: {plain(', '.join(suite.contexts)) or 'none'}")
     return suite
 
 
