@@ -23,11 +23,18 @@ _MARKUP = re.compile(
 # Streamlit turns :name: into an emoji, and -> into an arrow, even when they are escaped.
 # A word joiner prevents it.
 _SHORTHAND = re.compile(r":(?=[\w+-]+:)|(?<!\S)[-<>~](?=[-=>]+(?!\S))")
+# It makes a link of an escaped address too. An empty element inside the address prevents that,
+# and adds no character to what is copied.
+_INSIDE_AN_ADDRESS = re.compile(r"(?=\\://|\\@)|(?<=www)(?=\\\.)", re.IGNORECASE)
+_EMPTY_ELEMENT = ":gray[]"
 
 
 def plain(text: str) -> str:
     """Markdown that shows exactly `text`. For names, errors and values, wherever they stand."""
-    return _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub("\\g<0>\u2060", text)).replace("\n", "  \n")
+    text = _SHORTHAND.sub("\\g<0>\u2060", text)
+    text = _MARKUP.sub(r"\\\g<0>", text)
+    text = _INSIDE_AN_ADDRESS.sub(_EMPTY_ELEMENT, text)
+    return text.replace("\n", "  \n")
 
 
 def text_block(text: str, *, key: str, indent: bool = False, height: int = HEIGHT) -> None:

@@ -94,6 +94,17 @@ def test_a_header_preset_asks_for_its_secret_and_errors_stay_text(site, page, ap
     assert "![](http://127.0.0.1:9/x.png) **no** -> :smile:" in alert
 
 
+def test_an_address_in_an_error_is_no_link(site, page, api):
+    words = "See https://example.com/a, WWW.example.com or min@example.com"
+    api.answer(Reply(words, 400, "text/plain"))
+    click(page, "New")
+    fill(page, "URL Endpoint", api.url)
+    click(page, "Test Connection")
+    alert = page.get_by_role("alert").filter(has_text="400")
+    assert words in alert.inner_text()
+    assert alert.get_by_role("link").count() == 0
+
+
 def test_a_variable_in_the_host_can_be_given_its_values(site, page, ws, api):
     click(page, "New")
     fill(page, "Name", "a")
