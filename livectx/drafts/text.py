@@ -35,8 +35,10 @@ def parse_pairs(text: str, subject: str) -> dict[str, str]:
         if not line.strip():
             continue
         name, colon, value = (part.strip() for part in line.partition(":"))
-        if not (name and colon):
-            raise DefinitionError(f"Line {number} of {subject} needs a colon, as in Name: value.")
+        if not (name and colon) or "=" in name:  # in `audience=urn:x`, the colon is the value's
+            raise DefinitionError(
+                f"Line {number} of {subject} needs a colon after the name, as in Name: value."
+            )
         if name in pairs:
             raise DefinitionError(f"In {subject}, {name} is given twice.")
         pairs[name] = value

@@ -83,6 +83,14 @@ def test_an_error_names_the_label(form, path, value, label):
     assert "regex" not in str(raised.value)
 
 
+@pytest.mark.parametrize("line", ["audience=urn:x", "audience = https://a.example", "audience=x"])
+def test_a_form_field_written_with_an_equals_sign_is_not_split_in_its_value(form, line):
+    form.set("auth.type", "oauth2")
+    form.set("auth.form", line)
+    with pytest.raises(DefinitionError, match="Line 1 of More form fields needs a colon"):
+        form.context()
+
+
 @given(st.lists(st.text("a, [1]", min_size=1)))
 def test_a_list_survives_its_text_box(values):
     assert parse_list(list_text(values)) == values
