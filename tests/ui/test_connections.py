@@ -91,3 +91,17 @@ def test_a_login_a_follow_up_and_redaction(dashboard, page, ws, serve):
     fill(page, "Fields to redact", "hits[].id")
     click(page, "Save")
     assert ws.get("Wiki").redact == ["email", "card", "hits[].id"]
+
+
+def test_a_key_that_went_on_to_a_connection_has_no_undo_in_its_context(dashboard, page, ws, api):
+    ws.add(name="Wiki", url=f"{api.url}/search")
+    visit(page, f"{dashboard().url}/?context=wiki")
+    fill(page, "Request Headers", "X-Api-Key: fake-key-12345")
+    click(page, "Save")
+    undo = page.get_by_role("button", name="Undo: it is not a key")
+    expect(undo).to_be_visible()
+    pick(page, "Sign-in")
+    click(page, "Move the address and sign-in to a connection")
+    click(page, "Wiki Push")
+    expect(page.get_by_role("heading", name="Wiki")).to_be_visible()
+    expect(undo).to_have_count(0)

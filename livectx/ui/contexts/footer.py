@@ -70,9 +70,10 @@ def _moved_keys(ws: Workspace, draft: Draft) -> None:
             ws.not_a_secret(draft.saved, name)
             draft.moved_keys.remove(name)
 
-    if draft.changed:
+    if draft.changed or not draft.saved:
         return
-    for name in draft.moved_keys:
+    still_used = secret_names(draft.saved)  # a key may have gone on to a connection
+    for name in [name for name in draft.moved_keys if name in still_used]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(f"A key moved to the secret store as `${{{name}}}`.", icon=":material/key:")
             undo = _action(draft, f"restore.{name}", partial(restore, name))
