@@ -22,14 +22,13 @@ def show_result(result: Result, key: str, height: int = HEIGHT) -> None:
 
 def show_status(result: Result) -> None:
     """A line of badges, then the error or the notice."""
-    status = f"HTTP {result.status}" if result.status else "No response"
     if result.ok:
+        status = f"HTTP {result.status}" if result.status else "Done"
         badges = [f":green-badge[:material/check: {status}]"]
     else:
-        badges = [
-            f":red-badge[:material/close: {result.outcome.title()}]",
-            f":gray-badge[{status}]",
-        ]
+        badges = [f":red-badge[:material/close: {result.outcome.title()}]"]
+        if result.status:
+            badges.append(f":gray-badge[HTTP {result.status}]")
     if result.environment:
         badges.append(f":orange-badge[{plain(result.environment)}]")
     badges.append(f":gray-badge[{units.duration(result.ms / 1000)}]")
@@ -65,7 +64,6 @@ def show_processed(result: Result, key: str, height: int = HEIGHT) -> None:
         _heading("Processed: what the model gets", result.bytes, result.tokens)
         text_block(result.for_model, key=f"{key}-processed", height=height)
     else:
-        st.markdown("**Processed**")
         st.caption("The call failed, so the model gets the error and no data.")
     if result.console:
         st.caption("console.log")

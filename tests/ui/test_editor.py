@@ -98,9 +98,9 @@ EDITS = {
     "": {
         "Notes": ("notes", [*TWO, ("", "")]),
         "Prompt": ("prompt", [*TWO, ("", "")]),
-        "Tool name": ("tool_name", [*TWO, ("", "")]),
         "Request Headers": ("headers", [("A: 1", {"A": "1"}), ("B: 2", {"B": "2"}), ("", {})]),
     },
+    "Tool name": {"Tool name": ("tool_name", [*TWO, ("", "")])},
     "Format and errors": {
         "Charset": ("charset", [("euc-kr", "euc-kr"), ("utf-8", "utf-8"), ("", "")]),
         "Fail if": ("fail_if", [*TWO, ("", "")]),

@@ -71,7 +71,7 @@ def _choose_environment(draft: ConnectionDraft) -> str:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
-            "Keys of",
+            "Settings for",
             [DEFAULT, *draft.environments],
             format_func=lambda name: plain(name) or "default",
             required=True,

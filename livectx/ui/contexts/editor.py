@@ -6,7 +6,7 @@ from livectx.drafts import Draft
 from livectx.errors import DefinitionError
 from livectx.ui.contexts.fields import Fields
 from livectx.ui.contexts.footer import footer
-from livectx.ui.contexts.form import model_fields, request_fields, result_fields, suggestions
+from livectx.ui.contexts.form import request_fields, result_fields, suggestions
 from livectx.ui.contexts.options import option_fields
 from livectx.ui.contexts.trial import trial_panel
 from livectx.ui.contexts.variables import variable_fields
@@ -32,7 +32,6 @@ def editor(ws: Workspace, draft: Draft) -> None:
             if context:
                 suggestions(fields, context)
         option_fields(fields)
-        model_fields(fields, context)
     with st.container(key="footer", gap="xsmall"):
         footer(ws, draft, context, problem)
     with panes.container(key="pane-result", border=True, gap="xsmall"):

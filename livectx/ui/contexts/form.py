@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from livectx.definition import Context, inputs, tool_name
+from livectx.definition import Context, inputs
 from livectx.definition.address import is_relative
 from livectx.drafts import Form
 from livectx.exchange.promote import Candidate, candidates, promote
@@ -99,6 +99,9 @@ def result_fields(fields: Fields) -> None:
         placeholder="What this data is, and when to use it.",
         help="The model reads this. In Pull mode it decides when the tool is called.",
     )
+    with st.container():
+        if fields.get("mode") == "push":
+            fields.area("prompt", help="Stands before the data.")
     fields.area(
         "process",
         code=True,
@@ -118,18 +121,6 @@ def _picks(fields: Fields) -> None:
         kept.append(f"at most {most_items} items")
     if kept:
         st.caption(f"The result keeps {', and '.join(kept)}. Change that in the Playground.")
-
-
-def model_fields(fields: Fields, context: Context | None) -> None:
-    if fields.get("mode") == "push":
-        fields.area("prompt", help="Stands before the data.")
-    named = fields.draft.saved or (context if fields.get("name") else None)
-    fields.text(
-        "tool_name",
-        code=True,
-        placeholder=tool_name(named) if named else "Made from the name",
-        help="What models and MCP clients call it. It stays the same when you rename the context.",
-    )
 
 
 def suggestions(fields: Fields, context: Context) -> None:

@@ -5,7 +5,7 @@ from typing import get_args
 import streamlit as st
 
 from livectx.connections import can_be_gathered
-from livectx.definition import Context, presets
+from livectx.definition import Context, presets, tool_name
 from livectx.definition.model import Format
 from livectx.drafts import Form
 from livectx.drafts.paging import find_list, start_paging, stop_paging
@@ -32,6 +32,7 @@ def option_fields(fields: Fields) -> None:
             "cache_seconds price_per_call max_calls_per_day max_calls_per_month",
         ),
         "Limits and safety": (_limits, "max_tokens timeout_seconds confirm local_only not_secrets"),
+        "Tool name": (_tool_name, "tool_name"),
     }
     chosen = st.pills(
         "More options",
@@ -186,3 +187,13 @@ def _limits(fields: Fields) -> None:
     with st.container(horizontal=True):
         fields.toggle("confirm", help="A person approves each call that a model asks for.")
         fields.toggle("local_only", help="This data never goes to a hosted model or over MCP.")
+
+
+def _tool_name(fields: Fields) -> None:
+    saved = fields.draft.saved
+    fields.text(
+        "tool_name",
+        code=True,
+        placeholder=tool_name(saved) if saved else "Made from the name",
+        help="What models and MCP clients call it. It stays the same when you rename the context.",
+    )

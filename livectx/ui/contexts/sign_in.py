@@ -84,7 +84,7 @@ def _login(fields: FormFields) -> None:
     fields.area("auth.headers", code=True, placeholder="Optional. Name: value")
     with st.container(horizontal=True):
         about = "JavaScript over the login's `data` and `response`. Empty: its cookies are sent."
-        fields.text("auth.token", code=True, placeholder="data.accessToken", help=about)
+        fields.text("auth.token", code=True, placeholder="Such as data.token", help=about)
         about = "JavaScript that gives seconds. Empty: the token is used until it is rejected."
         fields.text("auth.expires_in", code=True, placeholder="Optional", help=about)
     about = "The headers of each call, one per line, with `{token}` in one of them."
@@ -98,11 +98,12 @@ def _hmac(fields: FormFields) -> None:
         fields.choice("auth.digest", get_args(hints["digest"]), width=120)
         fields.choice("auth.encoding", get_args(hints["encoding"]), width=120)
     about = "JavaScript over `timestamp` and `request`: its `method`, `target`, `headers`, `body`."
-    example = r'request.method + " " + request.target + "\n" + timestamp'
+    example = r'Such as request.method + " " + request.target + "\n" + timestamp'
     fields.area("auth.message", code=True, placeholder=example, help=about)
     fields.text("auth.timestamp", code=True, placeholder="now.getTime()", help="JavaScript.")
     about = "The headers of each call, one per line, with `{signature}` and `{timestamp}`."
-    fields.area("auth.send", code=True, placeholder="X-Signature: {signature}", help=about)
+    example = "Such as X-Signature: {signature}"
+    fields.area("auth.send", code=True, placeholder=example, help=about)
 
 
 def _aws(fields: FormFields) -> None:
@@ -110,6 +111,6 @@ def _aws(fields: FormFields) -> None:
         _secret(fields, "auth.access_key")
         _secret(fields, "auth.secret_key")
     with st.container(horizontal=True):
-        fields.text("auth.region", placeholder="us-east-1")
-        fields.text("auth.service", placeholder="execute-api")
+        fields.text("auth.region", placeholder="Such as us-east-1")
+        fields.text("auth.service", placeholder="Such as execute-api")
         _secret(fields, "auth.session_token", placeholder="Optional")

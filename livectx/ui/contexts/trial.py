@@ -73,6 +73,8 @@ def _result(fields: Fields, context: Context | None, values: dict[str, Any]) -> 
     if not draft.was_fetched_for(values):
         st.warning("Out of date: this is for other test values.")
     show_status(result)
+    if result.truncated:
+        st.caption("In a chat, the cut follows the question. Try one in the Playground.")
     _suggest_format(fields, context, result)
     _check_paging(fields, result)
     if result.response:

@@ -39,10 +39,7 @@ def question_row(fields: Fields, message: str) -> str:
 def compact_toggle(fields: Fields) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         fields.toggle("compact")
-        st.caption(
-            "About 2.7 times fewer tokens, and fewer right answers: of 60, two small models "
-            "got 13 and 40, where JSON gave 26 and 54."
-        )
+        st.caption("It saves tokens, but small models get fewer answers right with it.")
 
 
 def show_outcome(
@@ -75,29 +72,32 @@ def _reasons(result: Result, question: str) -> None:
 
 def _savings(ws: Workspace, result: Result) -> None:
     """Before and after, in tokens, bytes and money."""
-    tokens, size, cost = st.columns([1.15, 0.85, 1.15])
-    tokens.metric(
+    row = st.container(horizontal=True, horizontal_alignment="distribute")
+    row.metric(
         "Tokens",
         f"{result.tokens:,}",
         _change(result),
         delta_color="inverse",
         delta_arrow="off",
+        width="content",
         delta_description=f"from {result.raw_tokens:,}",
         help="Counted in o200k_base: exact for recent OpenAI models, an estimate for others.",
     )
     raw_size = f"from {units.size(result.raw_bytes)}"
-    size.metric("Size", units.size(result.bytes), raw_size, "off", delta_arrow="off")
+    size = units.size(result.bytes)
+    row.metric("Size", size, raw_size, "off", delta_arrow="off", width="content")
     price = ws.costs.price_per_token()
     if price:
         before = f"from {ws.costs.money(price * result.raw_tokens * _MESSAGES)}"
     else:
         before = "no price set" if price is None else "the model is free"
-    cost.metric(
+    row.metric(
         f"Per {_MESSAGES:,} messages",
         plain(ws.costs.money(None if price is None else price * result.tokens * _MESSAGES)),
         plain(before),
         "off",
         delta_arrow="off",
+        width="content",
         help="What these tokens cost as input to the model in Settings, at one call per message.",
     )
 
