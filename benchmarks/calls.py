@@ -79,7 +79,7 @@ def main() -> None:
         livectx = Path(sys.executable).with_name("livectx")
         script = timed(
             process(
-                sys.executable, "-c", f"import httpx; print(httpx.get('{url}/items/2000').text)"
+                sys.executable, "-c", f"import httpx2; print(httpx2.get('{url}/items/2000').text)"
             )
         )
         compare(

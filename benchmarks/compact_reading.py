@@ -11,7 +11,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-import httpx
+import httpx2
 
 from livectx.models.embedded import server
 from livectx.models.embedded.weights import weights_named
@@ -49,7 +49,7 @@ def at(value: Any, path: str) -> Any:
     return reduce(getitem, path.split("."), value)
 
 
-def is_right(client: httpx.Client, data: str, question: str, expected: object) -> bool:
+def is_right(client: httpx2.Client, data: str, question: str, expected: object) -> bool:
     messages = [
         {"role": "user", "content": f"Data:\n{data}\n\n{question} Answer with the value only."}
     ]
@@ -81,7 +81,7 @@ def main() -> None:
     )
     print("|---|--:|--:|--:|--:|--:|")
     rows = []
-    with httpx.Client(
+    with httpx2.Client(
         base_url=model.base_url, headers=headers, timeout=600, trust_env=False
     ) as client:
         for file, (place, count, key, fields) in CASES.items():

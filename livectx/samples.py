@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-import httpx
+import httpx2
 
 from livectx.definition.model import name_key
 from livectx.paths import SHIPPED
@@ -19,7 +19,7 @@ _LABEL = {"source": "sample data"}
 _STOP_WORDS = {"the", "and", "how", "what", "for", "can"}
 
 
-def respond(request: httpx.Request) -> httpx.Response:
+def respond(request: httpx2.Request) -> httpx2.Response:
     route = _ROUTES.get((request.method, request.url.path.strip("/").partition("/")[0]))
     if route is None:
         return _reply(
@@ -32,9 +32,9 @@ def respond(request: httpx.Request) -> httpx.Response:
     return route(request)
 
 
-def _reply(status: int, body: dict[str, Any]) -> httpx.Response:
+def _reply(status: int, body: dict[str, Any]) -> httpx2.Response:
     text = json.dumps(_LABEL | body, ensure_ascii=False, indent=2)
-    return httpx.Response(
+    return httpx2.Response(
         status, headers={"Content-Type": "application/json"}, content=text.encode()
     )
 
@@ -44,15 +44,15 @@ def _data(name: str) -> Any:
     return json.loads((SHIPPED / "data" / "samples" / "api" / f"{name}.json").read_text("utf-8"))
 
 
-def _notices(request: httpx.Request) -> httpx.Response:
+def _notices(request: httpx2.Request) -> httpx2.Response:
     return _reply(200, {"date": date.today().isoformat(), "notices": _data("notices")})
 
 
-def _rates(request: httpx.Request) -> httpx.Response:
+def _rates(request: httpx2.Request) -> httpx2.Response:
     return _reply(200, {"date": date.today().isoformat(), "base": "USD", "rates": _data("rates")})
 
 
-def _weather(request: httpx.Request) -> httpx.Response:
+def _weather(request: httpx2.Request) -> httpx2.Response:
     asked = name_key(request.url.path.strip("/").partition("/")[2].partition(",")[0])
     for city in _data("weather"):
         if asked in map(name_key, [city["city"], *city["also"]]):
@@ -62,7 +62,7 @@ def _weather(request: httpx.Request) -> httpx.Response:
     )
 
 
-def _orders(request: httpx.Request) -> httpx.Response:
+def _orders(request: httpx2.Request) -> httpx2.Response:
     return _reply(200, {"currency": "USD", "orders": orders(2000)})
 
 
@@ -92,7 +92,7 @@ def _order(number: int, day: int, chance: random.Random) -> dict[str, Any]:
     }
 
 
-def _search(request: httpx.Request) -> httpx.Response:
+def _search(request: httpx2.Request) -> httpx2.Response:
     try:
         query = str(json.loads(request.content)["query"])
     except (ValueError, KeyError, TypeError):
@@ -145,7 +145,7 @@ def _hit(number: int, score: int) -> dict[str, Any]:
     }
 
 
-_ROUTES: dict[tuple[str, str], Callable[[httpx.Request], httpx.Response]] = {
+_ROUTES: dict[tuple[str, str], Callable[[httpx2.Request], httpx2.Response]] = {
     ("GET", "notices"): _notices,
     ("GET", "rates"): _rates,
     ("GET", "orders"): _orders,

@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parent.parent
@@ -54,12 +54,12 @@ class Dashboard:
             stderr=subprocess.STDOUT,
         )
         deadline = time.monotonic() + 90
-        with httpx.Client(trust_env=False) as client:
+        with httpx2.Client(trust_env=False) as client:
             while time.monotonic() < deadline and self.process.poll() is None:
                 try:
                     client.get(f"{self.url}/_stcore/health")
                     return
-                except httpx.TransportError:
+                except httpx2.TransportError:
                     time.sleep(0.03)
         self.stop()
         raise RuntimeError(f"The dashboard did not start:\n{self.output()}")

@@ -3,7 +3,7 @@
 import re
 import time
 
-from httpx import URL, codes
+from httpx2 import URL, codes
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from livectx.call.mask import Mask

@@ -8,7 +8,7 @@ from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
 from typing import Protocol
 
-import httpx
+import httpx2
 
 from livectx import network
 from livectx.call.mask import Mask
@@ -29,7 +29,7 @@ _RETRIED = (429, 502, 503, 504)
 _PAUSES = ((0.15, 1), (0.3, 3))
 """Seconds before each retry: after a fault, and after a 429 with no Retry-After."""
 
-Sign = Callable[[httpx.Request], Awaitable[None]]
+Sign = Callable[[httpx2.Request], Awaitable[None]]
 """Adds a signature's headers to a request."""
 
 
@@ -44,23 +44,23 @@ class RequestCount(Protocol):
 
 
 @lru_cache(maxsize=256)
-def parse_url(text: str) -> httpx.URL:
+def parse_url(text: str) -> httpx2.URL:
     try:
-        url = httpx.URL(text)
+        url = httpx2.URL(text)
         if url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65536:
             return url
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         pass
     raise CallError(
         "The URL is not valid. It needs https:// or http://, a host name, and any port as a number."
     )
 
 
-def origin(url: httpx.URL) -> tuple[str, str, int | None]:
+def origin(url: httpx2.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-def stays_with(url: httpx.URL, target: httpx.URL) -> bool:
+def stays_with(url: httpx2.URL, target: httpx2.URL) -> bool:
     """Whether `target` is on the origin of `url`, or is the same host's move to https."""
     is_upgrade = (url.scheme, url.port) == ("http", None) and target.port is None
     return origin(target) == origin(url) or (is_upgrade and target.host == url.host)
@@ -76,7 +76,7 @@ class Fetcher:
         self._ca_file = ca_file
         self._deadline = time.monotonic() + seconds
         self._room = Room()
-        self._cookies: httpx.Cookies | None = None
+        self._cookies: httpx2.Cookies | None = None
 
     def apart(self) -> "Fetcher":
         """One for a sign-in, with limits and cookies of its own."""
@@ -151,7 +151,7 @@ class Fetcher:
 
     async def _send(
         self,
-        request: httpx.Request,
+        request: httpx2.Request,
         count: RequestCount | None = None,
         sign: Sign | None = None,
         with_cookies: bool = False,
@@ -172,14 +172,14 @@ class Fetcher:
                 self.posted = True
         response = received.response
         if with_cookies and response.has_redirect_location and "set-cookie" in response.headers:
-            self._cookies = self._cookies or httpx.Cookies()
+            self._cookies = self._cookies or httpx2.Cookies()
             self._cookies.extract_cookies(response)
         return received
 
-    async def _target(self, url: httpx.URL, location: str) -> httpx.URL:
+    async def _target(self, url: httpx2.URL, location: str) -> httpx2.URL:
         try:
             target = parse_url(str(url.join(location)))
-        except (httpx.InvalidURL, ValueError, CallError):
+        except (httpx2.InvalidURL, ValueError, CallError):
             raise CallError(
                 "The API redirected to something that is not an http or https address."
             ) from None
@@ -198,11 +198,11 @@ class Fetcher:
         return target
 
 
-def _leads_inside(url: httpx.URL, target: httpx.URL) -> bool:
+def _leads_inside(url: httpx2.URL, target: httpx2.URL) -> bool:
     return bool(network.is_private(target.host)) and not network.is_private(url.host)
 
 
-def _check_post_redirect(status: int, url: httpx.URL, target: httpx.URL) -> None:
+def _check_post_redirect(status: int, url: httpx2.URL, target: httpx2.URL) -> None:
     """Fail where the endpoint has moved and the body would be lost on the way there.
 
     The new address would answer as if nothing had been asked. Other redirects lead to the result.
@@ -222,7 +222,7 @@ def _check_post_redirect(status: int, url: httpx.URL, target: httpx.URL) -> None
         )
 
 
-def _retry_after(response: httpx.Response, otherwise: float) -> float:
+def _retry_after(response: httpx2.Response, otherwise: float) -> float:
     asked = response.headers.get("retry-after", "").strip()
     date = parsedate_tz(asked)
     if not date:

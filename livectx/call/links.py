@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 
 from livectx.call.escaping import TemplateValues, percent_once
 from livectx.call.fetch import parse_url, stays_with
@@ -20,7 +20,7 @@ class Fetched:
     """A response, with what a request that follows it needs to know."""
 
     response: Response
-    url: httpx.URL
+    url: httpx2.URL
     """Where it came from, after redirects."""
     sent_secrets: dict[str, str]
     """The secrets that this API has been sent, and so may be sent back to it."""
@@ -33,7 +33,7 @@ def resolve(
     encoded = {name: percent_once(value) for name, value in fetched.sent_secrets.items()}
     try:
         url = fetched.url.join(unmask(link, encoded)).copy_with(fragment=None)
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         raise CallError("The link is no URL. For a cursor, name its variable in [pages].") from None
     if not stays_with(parse_url(request.url), url):
         raise CallError(

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import httpx
+import httpx2
 from msgspec.structs import replace
 
 from livectx.background import offloaded
@@ -83,7 +83,7 @@ class Pager:
         scope = process.scope(response, self.values)
         await process.check_fail_if(self.context, scope, data, self.engine)
         if data is NO_DATA:
-            if number > 1 and response.status != httpx.codes.NO_CONTENT:
+            if number > 1 and response.status != httpx2.codes.NO_CONTENT:
                 self._caveats.append(f"Page {number} came back blank, {_MAYBE_INCOMPLETE}")
             return None
         self._caveats += response.caveats

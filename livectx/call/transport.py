@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 import socksio
 
 from livectx import network, samples
@@ -21,8 +21,8 @@ MAX_GROWTH = 4 * MAX_BYTES
 _GZIP = b"\x1f\x8b"
 _DEFAULT_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip, deflate", "User-Agent": "livectx"}
 # With a limit on connections, calls that wait on one slow API would hold up every other.
-_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=40, keepalive_expiry=4)
-_SAMPLES = httpx.MockTransport(samples.respond)
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=40, keepalive_expiry=4)
+_SAMPLES = httpx2.MockTransport(samples.respond)
 _PROXY_SETTINGS = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
 
 
@@ -34,7 +34,7 @@ class ConnectionFailed(CallError):
 class Received:
     """A response's bytes. They are not masked yet, so they are never stored or shown."""
 
-    response: httpx.Response
+    response: httpx2.Response
     body: bytes
 
 
@@ -42,7 +42,7 @@ class Received:
 class Attempt:
     """One try at a request. However it ends, `sent` says whether the API may have seen it."""
 
-    request: httpx.Request
+    request: httpx2.Request
     sent: bool = False
 
     async def trace(self, event: str, details: dict[str, Any]) -> None:
@@ -57,19 +57,19 @@ class Room:
     left: int = MAX_BYTES
 
 
-def build(method: str, url: httpx.URL, headers: dict[str, str], body: str) -> httpx.Request:
-    merged = httpx.Headers(_DEFAULT_HEADERS, encoding="utf-8")
+def build(method: str, url: httpx2.URL, headers: dict[str, str], body: str) -> httpx2.Request:
+    merged = httpx2.Headers(_DEFAULT_HEADERS, encoding="utf-8")
     merged.update([(name.encode(), value.encode()) for name, value in headers.items()])
     # An empty body in UTF-16 would still be a byte-order mark.
     content = body.encode(charset_of(merged.get("content-type", ""))) if body else b""
-    return httpx.Request(method, url, headers=merged.raw, content=content)
+    return httpx2.Request(method, url, headers=merged.raw, content=content)
 
 
 class Pools:
-    """httpx's transports without its client, which would keep cookies and log URLs."""
+    """httpx2's transports without its client, which would keep cookies and log URLs."""
 
     def __init__(self) -> None:
-        self._pools: dict[tuple[str | None, str | None], httpx.AsyncHTTPTransport] = {}
+        self._pools: dict[tuple[str | None, str | None], httpx2.AsyncHTTPTransport] = {}
 
     async def exchange(self, attempt: Attempt, ca_file: str, room: Room) -> Received:
         """Send a request and read its response, within `room`."""
@@ -85,17 +85,17 @@ class Pools:
                 return Received(response, await _read(response, room))
             finally:
                 await response.aclose()
-        except httpx.LocalProtocolError:
+        except httpx2.LocalProtocolError:
             attempt.sent = False
             raise CallError(
                 "The request is not valid HTTP. Check its headers for unusual characters."
             ) from None
-        except (httpx.RequestError, ssl.SSLError, socksio.ProtocolError) as error:
+        except (httpx2.RequestError, ssl.SSLError, socksio.ProtocolError) as error:
             raise _explained(error, request.url, bool(proxy)) from None
 
     def _transport(
-        self, url: httpx.URL, proxy: str | None, ca_file: str
-    ) -> httpx.AsyncBaseTransport:
+        self, url: httpx2.URL, proxy: str | None, ca_file: str
+    ) -> httpx2.AsyncBaseTransport:
         if url.host == samples.HOST:
             return _SAMPLES
         trust = ca_file if url.scheme == "https" or proxy else None
@@ -109,7 +109,7 @@ class Pools:
             await pool.aclose()
 
 
-def _new_pool(proxy: str | None, ca_file: str | None) -> httpx.AsyncHTTPTransport:
+def _new_pool(proxy: str | None, ca_file: str | None) -> httpx2.AsyncHTTPTransport:
     """With None for `ca_file`, a pool for plain HTTP, which need not load any certificates."""
     try:
         if ca_file is None:
@@ -118,15 +118,15 @@ def _new_pool(proxy: str | None, ca_file: str | None) -> httpx.AsyncHTTPTranspor
             verify = network.ssl_context(ca_file)
         through = None
         if proxy:
-            through = httpx.Proxy(proxy, ssl_context=verify if proxy.startswith("https") else None)
-        return httpx.AsyncHTTPTransport(verify=verify, limits=_LIMITS, proxy=through)
+            through = httpx2.Proxy(proxy, ssl_context=verify if proxy.startswith("https") else None)
+        return httpx2.AsyncHTTPTransport(verify=verify, limits=_LIMITS, proxy=through)
     except UsageError as error:
         raise CallError(str(error)) from None
-    except (ValueError, httpx.InvalidURL):
+    except (ValueError, httpx2.InvalidURL):
         raise CallError(f"The proxy is not a usable URL. Check {_PROXY_SETTINGS}.") from None
 
 
-async def _read(response: httpx.Response, room: Room) -> bytes:
+async def _read(response: httpx2.Response, room: Room) -> bytes:
     encoding = response.headers.get("content-encoding", "").strip().lower()
     # One gzip layer grows a chunk at most a thousandfold. Other codecs have no such bound.
     if encoding in ("br", "zstd", "compress") or "," in encoding:
@@ -150,7 +150,7 @@ async def _read(response: httpx.Response, room: Room) -> bytes:
 
 
 async def _unpacked(packed: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """httpx would take a cut-off stream as whole, and read only the first gzip member."""
+    """httpx2 would take a cut-off stream as whole, and read only the first gzip member."""
     member, rest = None, b""
     async for chunk in packed:
         rest += chunk
@@ -164,11 +164,11 @@ async def _unpacked(packed: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
             try:
                 yield member.decompress(rest)
             except zlib.error:
-                raise httpx.DecodingError("damaged") from None
+                raise httpx2.DecodingError("damaged") from None
             rest = member.unused_data
     truncated = bool(rest) if member is None else not member.eof
     if truncated:
-        raise httpx.DecodingError("cut short")
+        raise httpx2.DecodingError("cut short")
 
 
 def _window_bits(start: bytes) -> int:
@@ -179,7 +179,7 @@ def _window_bits(start: bytes) -> int:
     return -zlib.MAX_WBITS
 
 
-def _explained(error: Exception, url: httpx.URL, proxied: bool) -> CallError:
+def _explained(error: Exception, url: httpx2.URL, proxied: bool) -> CallError:
     """Never quotes the foreign message, which may hold the URL or a header."""
     host = url.netloc.decode() + (" (through the proxy)" if proxied else "")
     for cause in _causes(error):
@@ -201,16 +201,16 @@ def _explained(error: Exception, url: httpx.URL, proxied: bool) -> CallError:
             return ConnectionFailed(
                 f"{host} refused the connection. Check the port, and that the server is running."
             )
-    if isinstance(error, httpx.ProxyError | socksio.ProtocolError):
+    if isinstance(error, httpx2.ProxyError | socksio.ProtocolError):
         return CallError(
             f"The proxy would not connect to {url.host}. "
             f"Check {_PROXY_SETTINGS}, or add the host to NO_PROXY."
         )
-    if isinstance(error, httpx.DecodingError):
+    if isinstance(error, httpx2.DecodingError):
         return CallError(
             f"{host} sent a response that claims to be compressed, but is damaged or cut short."
         )
-    if isinstance(error, httpx.ConnectError):
+    if isinstance(error, httpx2.ConnectError):
         return ConnectionFailed(
             f"Could not connect to {host}. Check the address, and your network or VPN."
         )

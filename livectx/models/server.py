@@ -1,4 +1,4 @@
-"""HTTP to a model's server. The providers' libraries take httpx2, where API calls use httpx."""
+"""HTTP to a model's server."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

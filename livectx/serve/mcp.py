@@ -46,6 +46,8 @@ def mcp_server(catalogue: Catalogue) -> Server[Any]:
         on_list_resources=handlers.list_resources,
         on_list_resource_templates=handlers.list_templates,
         on_read_resource=handlers.read_resource,
+        # No tool mirrors an argument in a header. Without this, each call would list all tools.
+        get_tool_input_schema=lambda _: None,
     )
     boundary = RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience=_NAME)
     server.middleware.append(boundary)

@@ -66,7 +66,7 @@ def warm_up() -> None:
 
     def load() -> None:
         load_vocabulary()
-        for module in ("httpcore", "pandas", "pyarrow", "livectx.chat"):
+        for module in ("httpcore2", "pandas", "pyarrow", "livectx.chat"):
             import_module(module)
 
     timer = threading.Timer(0.5, load)

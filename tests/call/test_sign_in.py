@@ -7,7 +7,7 @@ import ssl
 from itertools import count
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import oauthlib.oauth2
 import pytest
 import trustme
@@ -199,7 +199,7 @@ def test_signature_version_4_gives_the_signatures_that_aws_publishes(
     moment = datetime.datetime.fromisoformat(at)
     monkeypatch.setattr("botocore.auth.get_current_datetime", lambda: moment)
     auth = Auth("aws", access_key="AKID", secret_key=secret, region="us-east-1", service=service)
-    request = httpx.Request("GET", url, headers=headers)
+    request = httpx2.Request("GET", url, headers=headers)
     background.run(sign_aws(auth, {}, request))
     assert request.headers["Authorization"].endswith(f"Signature={signature}")
 

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import psutil
 import pytest
 
@@ -92,7 +92,7 @@ def test_it_runs_any_gguf_file(ws, embedded_model, tmp_path):
 
 def test_its_server_needs_the_key_listens_on_loopback_and_is_restarted(embedded_model):
     running = server.running()
-    keyless = httpx.post(f"{running.base_url}/chat/completions", json={}, trust_env=False)
+    keyless = httpx2.post(f"{running.base_url}/chat/completions", json={}, trust_env=False)
     assert keyless.status_code == 401
     process = psutil.Process(running.process.pid)
     assert {link.laddr.ip for link in process.net_connections()} == {"127.0.0.1"}

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 
 from tests.browser import ROOT
@@ -21,7 +21,7 @@ class Served:
                 break
         assert "Serving " in self.said, self.said
         self.url = self.said.split()[-1]
-        self._http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        self._http = httpx2.Client(base_url=self.url, trust_env=False, timeout=60)
 
     def request(self, key, method, path, headers=(), **options):
         authorization = {"Authorization": f"Bearer {key}"} if key else {}

@@ -2,7 +2,7 @@
 
 import sys
 
-import httpx
+import httpx2
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -37,7 +37,7 @@ def test_it_listens_on_loopback_and_refuses_other_hosts_and_origins(dashboard, t
     ]
     assert listening == ["127.0.0.1"]
     statuses = [
-        httpx.get(site.url, headers={"Host": f"{host}:{site.port}"}, trust_env=False).status_code
+        httpx2.get(site.url, headers={"Host": f"{host}:{site.port}"}, trust_env=False).status_code
         for host in ("localhost", "[::1]", "rebound.example")
     ]
     assert statuses == [200, 200, 403]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-import httpx
+import httpx2
 
 from livectx.call import process
 from livectx.call.decode import asks_for_password, decode, excerpt, is_sign_in_address
@@ -43,7 +43,7 @@ async def sign_in(
     response = decode(received, Mask({}))  # it is neither stored nor shown as it is
     if response.status >= 400:
         raise _refusal(response, fetcher.mask, "", "Check its URL, user and password.")
-    cookies = httpx.Cookies()
+    cookies = httpx2.Cookies()
     cookies.extract_cookies(received.response)
     hidden = {
         f"LOGIN_COOKIE_{number}": cookie.value

@@ -5,7 +5,7 @@ import hmac
 import time
 from collections.abc import Mapping
 
-import httpx
+import httpx2
 
 from livectx.call.escaping import TemplateValues
 from livectx.call.javascript import Engine
@@ -19,7 +19,7 @@ _SIGNED_FOR_AWS = ("host", "content-type", "range", "x-amz-")  # a proxy may cha
 
 
 async def sign_hmac(
-    auth: Auth, secrets: Mapping[str, str], engine: Engine, request: httpx.Request
+    auth: Auth, secrets: Mapping[str, str], engine: Engine, request: httpx2.Request
 ) -> None:
     now = int(time.time() * 1000)
     timestamp = now
@@ -47,7 +47,7 @@ async def sign_hmac(
     request.headers.update(auth_headers(auth.send, values, secrets))
 
 
-async def sign_aws(auth: Auth, secrets: Mapping[str, str], request: httpx.Request) -> None:
+async def sign_aws(auth: Auth, secrets: Mapping[str, str], request: httpx2.Request) -> None:
     """Signature Version 4."""
     from botocore.auth import S3SigV4Auth, SigV4Auth
     from botocore.awsrequest import AWSRequest
