@@ -97,7 +97,8 @@ def _search(request: httpx2.Request) -> httpx2.Response:
         query = str(json.loads(request.content)["query"])
     except (ValueError, KeyError, TypeError):
         return _reply(400, {"error": 'Send JSON such as {"query": "refund"}.'})
-    stems = {word[:5] for word in re.findall(r"\w{3,}", query.lower())} - _STOP_WORDS
+    stems = {word[:5] for word in re.findall(r"[a-z0-9]{3,}", query.lower())} - _STOP_WORDS
+    stems |= {word[:2] for word in re.findall("[가-힣]{2,}", query)}  # without its particle
     scores = [_score(article, stems) for article in _data("articles")]
     best = sorted(range(len(scores)), key=lambda number: -scores[number])[:3]
     hits = [_hit(number, scores[number]) for number in best if scores[number]]

@@ -18,6 +18,7 @@ from livectx.engine.permissions import Gate, Permissions, StopTurn, leak_risk, p
 from livectx.engine.prompt import Prompt
 from livectx.engine.request import Requests
 from livectx.engine.results import Results, Slot
+from livectx.engine.shortlist import Shortlist
 from livectx.engine.toolbox import Toolbox
 from livectx.engine.turn import CallPath, Turn, identified
 from livectx.errors import LivectxError, ModelError
@@ -28,6 +29,7 @@ from livectx.store.chat_records import Part, Provenance, Reply, State
 MAX_ROUNDS = 8
 _REFITS = 2
 _ROOM_FOR_QUERIES = 1_000  # in less, the tool's description would crowd out the data
+_FROM_THE_DATA = "Answer from the data above, and give its exact figures and details."
 _CUT_SHORT = {
     "length": "The answer was cut off at the model's limit on length.",
     "content_filter": "The provider's content filter stopped the answer.",
@@ -136,7 +138,14 @@ class _Dialogue:
         self._calls = Calls(path, _call_options(turn, can_query), permissions, emit)
         self._results = Results(path, self._calls, earlier, model.plain_results)
         self._toolbox = Toolbox(tools(pulled, turn.among), turn, self._calls, self._results, emit)
-        self._prompt = Prompt(turn, self._toolbox, self._results, room, model.result_tokens)
+        self._prompt = Prompt(
+            turn,
+            self._toolbox,
+            self._results,
+            room,
+            model.result_tokens,
+            names_language=not model.chooses_calls_first,
+        )
         self._requests = Requests(connection, emit)
 
     async def run(self) -> None:
@@ -145,7 +154,9 @@ class _Dialogue:
         self._hold(_provenance_in(self._turn.history))
         await self._push([context for context in self._turn.contexts if context.mode == "push"])
         try:
-            response = await self._first_response()
+            if self._toolbox.tools and self._connection.model.chooses_calls_first:
+                await self._choose_calls()
+            response = await self._ask()
             for step in range(MAX_ROUNDS):
                 if not response.calls:
                     break
@@ -167,16 +178,25 @@ class _Dialogue:
             self._emit(Working("Fetching live data"))
             self._prompt.pushed = await self._together(map(fetch, contexts))
 
-    async def _first_response(self) -> Response:
-        """A model that misuses tools and Push data together chooses its calls without the data."""
-        has_both = self._toolbox.tools and self._prompt.pushed
-        if has_both and self._connection.model.chooses_calls_first:
-            parts = await self._prompt.compose(with_push=False)
+    async def _choose_calls(self) -> None:
+        """For a tiny model: one round of calls without the data, whose results then join it."""
+        prompt = self._prompt
+        shortlist = Shortlist(self._turn, self._toolbox.tools.values(), prompt.pushed)
+        prompt.offered = shortlist.offered
+        if prompt.offered:
+            parts = await prompt.compose(with_push=False)
             response = await self._requests.send(parts, choosing=True)
-            if response.calls:
-                return response
-            self._prompt.with_tools = False
-        return await self._ask()
+            calls = list(filter(shortlist.believes, response.calls))
+            if calls:
+                await self._pull(replace(response, calls=calls), 0)
+        if prompt.steps or shortlist.is_about_push:
+            prompt.closing = _FROM_THE_DATA
+        contexts = {context.id: context for context in self._turn.contexts}
+        for slot in prompt.steps:
+            if slot.part.context_id:
+                prompt.pushed.append(_as_data(slot, contexts[slot.part.context_id]))
+        prompt.steps = []
+        prompt.offered = []
 
     async def _pull(self, response: Response, step: int) -> None:
         risks = {key: leak_risk(self._held, source) for key, source in self._sources.items()}
@@ -263,3 +283,9 @@ def _spoken(response: Response, step: int) -> list[Part]:
         name, arguments = well_formed(call.name), well_formed(call.arguments)
         parts.append(Part("call", "The model", arguments, tool=name, step=step))
     return parts
+
+
+def _as_data(slot: Slot, context: Context) -> Slot:
+    """A Pull result, in the form that Push data has."""
+    lead = f"{context.name}:\n{slot.part.lead}"
+    return replace(slot, part=Part("user", context.name, slot.part.text, context.id, lead))

@@ -1,11 +1,15 @@
 """What a context adds to a message, besides its data. Whatever shows or prices that asks here."""
 
+import re
 from datetime import date
 
 from livectx.definition import Context
 from livectx.definition.tool import Tool, tool
 from livectx.shrink import jsontext
+from livectx.shrink.fit.language import HANGUL, HIRAGANA
 from livectx.shrink.tokens import count_tokens
+
+_LANGUAGES = {"Korean": HANGUL, "Japanese": HIRAGANA}
 
 
 def push_lead(context: Context) -> str:
@@ -24,6 +28,14 @@ def instructions(today: date, *, has_tools: bool, system: str = "") -> str:
     if has_tools:
         text += " You have access to live information through the tools. Never guess: look it up."
     return f"{system.strip()}\n\n{text}".lstrip()
+
+
+def language_instruction(question: str) -> str:
+    """Over English data, a small model answers in English unless another language is named."""
+    for language, script in _LANGUAGES.items():
+        if re.search(f"[{script}]", question):
+            return f" Answer in the language of the question, such as {language}."
+    return ""
 
 
 class Overhead:

@@ -8,18 +8,11 @@ from msgspec.structs import replace
 from livectx.engine import window
 from livectx.engine.events import Noticed
 from livectx.engine.history import recall
-from livectx.engine.overhead import instructions
+from livectx.engine.overhead import instructions, language_instruction
 from livectx.engine.results import Results, Slot
 from livectx.engine.toolbox import Toolbox, query_offer
 from livectx.engine.turn import Turn
 from livectx.store.chat_records import Part
-
-
-def arrange(
-    head: list[Part], history: list[Part], data: list[Part], question: list[Part]
-) -> list[Part]:
-    """Where Push data stands. `benchmarks.placement` scores the alternatives."""
-    return [*head, *history, *data, *question]
 
 
 @dataclass
@@ -33,10 +26,15 @@ class Prompt:
     """The most tokens to send."""
     result_tokens: int | None
     """The most tokens of one result that the model reads well, if it has such a limit."""
+    names_language: bool
+    """A tiny model that is told to answer in Korean tends to repeat the question."""
     pushed: list[Slot] = field(default_factory=list)
     steps: list[Slot] = field(default_factory=list)
     """What the model has said and been told in this turn."""
-    with_tools: bool = True
+    offered: list[str] | None = None
+    """The names of the tools on offer; None for all."""
+    closing: str = ""
+    """An instruction to follow the question."""
     too_long: set[str] = field(default_factory=set)
     """The names of the contexts whose results did not fit the window."""
     forgotten: int = 0
@@ -56,7 +54,7 @@ class Prompt:
             if self._head() == head:
                 break
         self.forgotten = budget.forgotten
-        parts = arrange(head, budget.history, [slot.part for slot in pushed], question)
+        parts = [*head, *budget.history, *(slot.part for slot in pushed), *question]
         return await asyncio.to_thread(window.counted, parts + [slot.part for slot in self.steps])
 
     def notices(self) -> list[Noticed]:
@@ -71,8 +69,12 @@ class Prompt:
         return notices
 
     def _head(self) -> list[Part]:
-        offers = self.toolbox.offers() if self.with_tools else []
-        text = instructions(self.turn.today, has_tools=bool(offers), system=self.turn.system)
+        offers = self.toolbox.offers(self.offered)
+        turn = self.turn
+        text = instructions(turn.today, has_tools=bool(offers), system=turn.system)
+        is_choosing = bool(offers) and not self.steps  # it would write its call as an answer
+        if self.names_language and not is_choosing:
+            text += language_instruction(turn.question)
         if self.results.queryable():
             offers.append(query_offer())
         return [Part("system", "Instructions", text), *offers]
@@ -81,7 +83,8 @@ class Prompt:
         lead = "Question: " if after_data else ""
         question = Part("user", "Question", self.turn.question, lead=lead)
         added = self.turn.added_prompt.strip()
-        return [Part("user", "Added prompt", added), question] if added else [question]
+        parts = [Part("user", "Added prompt", added), question] if added else [question]
+        return [*parts, Part("user", "Instructions", self.closing)] if self.closing else parts
 
     def _budget(self, fixed: list[Part], slots: list[Slot]) -> window.Budget:
         uncut = [replace(slot.part, text="") if slot.made else slot.part for slot in slots]

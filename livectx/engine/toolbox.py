@@ -33,10 +33,11 @@ class Toolbox:
         self._results = results
         self._emit = emit
 
-    def offers(self) -> list[Part]:
+    def offers(self, names: Sequence[str] | None) -> list[Part]:
         return [
             Part("tool", tool.context.name, tool_text(tool), tool.context.id)
             for tool in self.tools.values()
+            if names is None or tool.name in names
         ]
 
     async def use(self, wanted: ToolCall, risks: Mapping[str, str]) -> Slot:

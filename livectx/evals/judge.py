@@ -29,6 +29,8 @@ async def judge(
     on_usage: Callable[[Usage], None],
 ) -> tuple[bool, str]:
     """Whether the answer passes, and why. Raises LivectxError if there is no verdict."""
+    if not model.can_judge:
+        raise ModelError(f"{model.label} is too small to grade a rubric. Choose a larger judge.")
     exhibits = {
         "data": [{"from": part.source, "text": part.text} for part in turn.last.data],
         "earlier_messages": case.earlier,

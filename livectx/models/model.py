@@ -67,11 +67,13 @@ class Model(ABC):
     """Whether it has a URL, a key and a list of models."""
 
     chooses_calls_first = False
-    """Whether it must choose its calls before it sees Push data."""
+    """Whether it gets one round of calls, from a shortlist of tools, before it sees any data."""
     result_tokens: int | None = None
     """The most tokens of one result that it reads quickly and well; None for any that fit."""
     plain_results = False
     """Whether figures that the question did not ask for mislead it."""
+    can_judge = True
+    """Whether its verdict on an eval's rubric means anything."""
     caution = ""
     """What a person should know before relying on it."""
 

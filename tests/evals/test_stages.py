@@ -199,6 +199,12 @@ def test_the_judge(ask, model, verdict, stage):
     assert "There are 45." in model.requests[-1]["messages"][-1]["content"]
 
 
+def test_the_default_embedded_model_gives_no_verdict(ws, model, suite_of):
+    report = ws.evaluate(suite_of({"judge": "Polite."}, contexts=[]), judge="embedded")
+    assert report.outcomes[0].stage == "error"
+    assert "too small" in report.outcomes[0].reason
+
+
 def test_the_judge_cannot_pass_a_case_that_has_failed(ask):
     outcome = ask(COUNT | {"judge": "It is polite."}, lamp, says("None."), says("PASS"))
     assert outcome.stage == "answer"

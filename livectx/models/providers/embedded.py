@@ -32,9 +32,10 @@ class Embedded(Model):
         super().__init__(store, replace(choice, name=self._weights.name, base_url=""))
         if isinstance(self._weights, DefaultWeights):
             self.caution = embedded.TINY_NOTE
-            self.chooses_calls_first = True  # measured by benchmarks.placement
+            self.chooses_calls_first = True  # measured on benchmarks/eval_suites
             self.result_tokens = 600
             self.plain_results = True
+            self.can_judge = False  # it passes every answer
 
     @property
     def label(self) -> str:
