@@ -45,6 +45,7 @@ class Prompt:
         pushed = self.pushed if with_push else []
         slots = pushed + self.steps
         if self.result_tokens:
+            await self._refit(slots, self.result_tokens)
             await self._cut(slots, self.result_tokens)
         while True:  # a cut brings the query tool, which takes room too
             head, question = self._head(), self._question(after_data=bool(pushed))
@@ -96,6 +97,13 @@ class Prompt:
             for number, reply in enumerate(self.turn.history)
         ]
         return window.budget(fixed + uncut, sizes, history, self.room)
+
+    async def _refit(self, slots: list[Slot], limit: int) -> None:
+        """A result that its context's own limit cut is cut again, in this model's way."""
+        for slot in slots:
+            result = slot.made.result if slot.made else None
+            if result and result.processed and result.truncated and not slot.part.cut:
+                await self.results.cut(slot, min(limit, result.processed.max_tokens))
 
     async def _cut(self, slots: list[Slot], limit: int) -> list[Slot]:
         large = [slot for slot in slots if slot.tokens > limit]

@@ -68,6 +68,15 @@ def test_a_result_joins_the_data_before_the_question(ws, model, city, data):
     assert messages(model, "tool") == []
 
 
+def test_a_result_that_was_cut_already_loses_the_figures_nobody_asked_for(ws, model, monkeypatch):
+    monkeypatch.setattr(type(ws.models.get()), "result_tokens", 600)
+    monkeypatch.setattr(type(ws.models.get()), "plain_results", True)
+    ws.chat.ask("Who placed order ORD-11873?", ["Shop orders"])
+    sent = messages(model, "user")[-1]["content"]
+    assert "customer" in sent
+    assert "ORD-10001" not in sent
+
+
 def test_only_a_larger_model_is_told_to_answer_in_korean(ws, model, monkeypatch):
     ws.chat.ask("안녕?")
     monkeypatch.setattr(type(ws.models.get()), "chooses_calls_first", False)
