@@ -15,6 +15,7 @@ from livectx.definition import (
     secret_names,
     to_table,
 )
+from livectx.definition.auth import EXPRESSIONS
 from livectx.definition.connection import connection_text
 from livectx.definition.files import read_toml
 from livectx.definition.keys import is_credential, may_hold_key
@@ -100,15 +101,20 @@ def _looks_like_key(field: str, value: Any) -> bool:
     if isinstance(value, list):
         return any(_looks_like_key(field, item) for item in value)
     if isinstance(value, dict):
-        # A variable's default and example are values of the field that it is named after.
-        return any(
-            _looks_like_key(field if key in ("default", "example") else key, item)
-            for key, item in value.items()
-        )
+        return any(_looks_like_key(_field_of(key, field), item) for key, item in value.items())
     if not isinstance(value, str):
         return False
     literal = blanked(value)
     return may_hold_key(literal) or ("\x00" not in literal and is_credential(field, literal))
+
+
+def _field_of(key: str, table: str) -> str:
+    """The name by which to judge the value of `key` in `table`."""
+    if key in ("default", "example"):  # values of the field that the variable is named after
+        return table
+    if table == "auth" and key in EXPRESSIONS:  # a login's `token` is code that finds one
+        return "code"
+    return key
 
 
 def write_definitions(contexts: Sequence[Context], connections: Sequence[Connection]) -> str:

@@ -122,6 +122,12 @@ def test_no_ready_made_context_looks_as_if_it_held_a_key(ws):
     assert [context.name for context in contexts if ws.exchange.key_warning(context)] == []
 
 
+def test_the_code_that_finds_a_token_is_not_taken_for_one(ws):
+    login = {"type": "login", "url": "https://a.example/in", "token": "data.result.accessToken"}
+    context = ws.add(name="Stock", url="https://a.example/stock", auth=login)
+    assert ws.exchange.key_warning(context) is None
+
+
 def test_no_form_holds_a_key_wherever_it_was_typed(ws):
     ws.secrets.set("BOT", "held-0123456789")
     (ws.path / "contexts" / "by-hand.toml").write_text(
