@@ -18,7 +18,7 @@ STYLE = """<style>
 [class*="st-key-row"] button p span { font-size: 0.8em !important; }
 [class*="st-key-row"] button[kind="primary"] { background: #0f766e; border-color: #0f766e; }
 [data-testid="stButtonGroup"] button:is([aria-checked="true"], [aria-pressed="true"]) {
-  color: light-dark(#0b5f58, #4fd1c2);
+  color: color-mix(in srgb, #14b8a6 45%, currentColor) !important;
 }
 [data-testid="stMainBlockContainer"]:has(.st-key-contexts-page) {
   padding-inline: 1.75rem; padding-bottom: 0; max-width: 1700px;
@@ -30,12 +30,17 @@ STYLE = """<style>
     max-height: 22rem; padding-block: 0.5rem;
   }
 }
-.st-key-panes > div:has(> .st-key-pane-form) { flex: 3 1 34rem; min-width: 0; }
+.st-key-panes > div:has(> .st-key-pane-form) { flex: 3 1 28rem; min-width: 0; }
 .st-key-panes > div:has(> .st-key-pane-result) {
-  flex: 2 1 22rem; min-width: 0; position: sticky; top: 4.5rem;
+  flex: 2 1 18rem; min-width: 0; position: sticky; top: 4.5rem;
 }
-[data-testid="stCode"] .token.string { color: light-dark(#166534, #86d9a0) !important; }
-[data-testid="stCode"] .token.property { color: light-dark(#075985, #7cc7f0) !important; }
+/* In a dialog, light-dark() is always light. A mix with the text's colour suits both themes. */
+[data-testid="stCode"] .token.string {
+  color: color-mix(in srgb, #16a34a 55%, currentColor) !important;
+}
+[data-testid="stCode"] .token.property {
+  color: color-mix(in srgb, #0284c7 55%, currentColor) !important;
+}
 div:has(> .st-key-footer) {
   position: sticky; bottom: 0; z-index: 5; padding: 0.6rem 0;
   background: light-dark(#ffffff, #11171a); border-top: 1px solid #8884;

@@ -63,7 +63,7 @@ def _mcp(ws: Workspace, context: Context) -> None:
 
 def _start_serving(ws: Workspace, context: Context) -> None:
     _code(ws.exchange.serve_commands(context), "bash")
-    st.caption("The first command prints the key, once. Settings makes keys too.")
+    st.caption("The first command prints the key, once. In a clone, `./run` stands for `livectx`.")
 
 
 def _msty(ws: Workspace, context: Context) -> None:

@@ -72,7 +72,7 @@ def _reasons(result: Result, question: str) -> None:
 
 def _savings(ws: Workspace, result: Result) -> None:
     """Before and after, in tokens, bytes and money."""
-    row = st.container(horizontal=True, horizontal_alignment="distribute")
+    row = st.container(horizontal=True, gap="medium")
     row.metric(
         "Tokens",
         f"{result.tokens:,}",
