@@ -122,7 +122,7 @@ class Gate:
                 waiting,
                 f"private data goes to {destination.name} only once the workspace's owner has "
                 "allowed it.",
-                " To send it, add --allow-hosted to the command, or allow_hosted=True in Python.",
+                " To allow it for this run, use --allow-hosted, allow_hosted=True or the checkbox.",
             )
         return [source for source in sources if source not in local + waiting]
 
