@@ -15,7 +15,7 @@ from livectx.definition import Context
 from livectx.errors import CallError
 from livectx.shrink import jsontext
 from livectx.shrink.fit import Fitted
-from livectx.shrink.tokens import count_both, count_tokens, is_mostly_prose, well_formed
+from livectx.shrink.tokens import count_tokens, well_formed
 from livectx.store.records import Processed, Response, Result
 
 
@@ -52,26 +52,21 @@ async def finish(call: CallState, response: Response, engine: Engine) -> None:
         response = await offloaded(response.size, call.redactor.response, response)
     call.update(response=response, status=response.status, raw_bytes=response.size)
     size = len(response.text)
-    is_large = size > QUICK_BYTES
     counting = None
-    if is_large and not is_mostly_prose(response.text):  # counting lets other threads run
+    if size > QUICK_BYTES:  # counting lets other threads run
         counting = asyncio.get_running_loop().run_in_executor(None, count_tokens, response.text)
     try:
         data = await offloaded(size, read, response, call.context.read_as)
         processed, cuts = await _process(call, response, data, engine)
     finally:
         call.update(console=list(map(call.mask, call.console)))
-    known_tokens = None
-    if counting:
-        raw_tokens = await counting
-    elif is_large and processed.text is data.text and data.minified:
-        raw_tokens, known_tokens = await offloaded(size, count_both, response.text, data.text)
-    else:
-        raw_tokens = await offloaded(size, count_tokens, response.text)
+    tokens = None
+    if processed.text != response.text:
+        tokens = await offloaded(len(processed.text), count_tokens, processed.text)
+    raw_tokens = await counting if counting else count_tokens(response.text)
     call.update(raw_tokens=raw_tokens)
-    if processed.text == response.text:
-        known_tokens = raw_tokens
-    fitted = await offloaded(len(processed.text), _fit, call, processed, known_tokens)
+    tokens = raw_tokens if tokens is None else tokens
+    fitted = await offloaded(len(processed.text), _fit, call, processed, tokens)
     deliver(call, fitted, (*response.caveats, *data.caveats, *cuts))
     call.update(processed=processed)
     call.only_minified = data.minified and fitted.text is data.text
@@ -130,7 +125,7 @@ async def _process(
     return processed, cuts
 
 
-def _fit(call: CallState, processed: Processed, tokens: int | None) -> Fitted:
+def _fit(call: CallState, processed: Processed, tokens: int) -> Fitted:
     can_query = call.options.scope or not call.options.for_a_model
     return processed.fit(
         processed.max_tokens,

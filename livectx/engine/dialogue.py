@@ -22,7 +22,7 @@ from livectx.engine.shortlist import Shortlist
 from livectx.engine.toolbox import Toolbox
 from livectx.engine.turn import CallPath, Turn, identified
 from livectx.errors import LivectxError, ModelError
-from livectx.models import Connection, Model, NoToolsError, Response, WindowError
+from livectx.models import Model, ModelConnection, NoToolsError, Response, WindowError
 from livectx.shrink.tokens import well_formed
 from livectx.store.chat_records import Part, Provenance, Reply, State
 
@@ -117,7 +117,7 @@ class _Dialogue:
         self,
         turn: Turn,
         sources: dict[str, Provenance],
-        connection: Connection,
+        connection: ModelConnection,
         path: CallPath,
         permissions: Permissions,
         emit: Emit,

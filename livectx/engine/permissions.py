@@ -9,7 +9,7 @@ from livectx.call import privacy
 from livectx.definition import Context
 from livectx.engine.events import Emit, Noticed
 from livectx.errors import RefusedError
-from livectx.models import Connection, Destination
+from livectx.models import Destination, ModelConnection
 from livectx.store.chat_records import Call, Provenance, Reply
 
 Audience = Literal["owner", "visitor", "nobody"]
@@ -92,7 +92,7 @@ class Permissions:
 class Gate:
     """Stands between one turn's data and its model. It gives notice of what it keeps back."""
 
-    def __init__(self, permissions: Permissions, connection: Connection, emit: Emit) -> None:
+    def __init__(self, permissions: Permissions, connection: ModelConnection, emit: Emit) -> None:
         self._permissions = permissions
         self._connection = connection
         self._emit = emit

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from livectx.engine import window
 from livectx.engine.events import Emit, ModelAsked, TextWithdrawn, TextWritten, Working
-from livectx.models import Connection, Message, NoToolsError, Response, ToolSpec, Usage
+from livectx.models import Message, ModelConnection, NoToolsError, Response, ToolSpec, Usage
 from livectx.shrink.tokens import count_tokens, well_formed
 from livectx.store.chat_records import ModelRequest, Part
 
@@ -18,7 +18,7 @@ _LONG_READ = 1_500
 class Requests:
     """Sends a turn's requests. The texts of their responses make up its answer."""
 
-    def __init__(self, connection: Connection, emit: Emit) -> None:
+    def __init__(self, connection: ModelConnection, emit: Emit) -> None:
         self.answer_length = 0
         self._connection = connection
         self._emit = emit

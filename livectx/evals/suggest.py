@@ -10,7 +10,7 @@ from livectx.costs.record import record_usage
 from livectx.definition import Context
 from livectx.engine import Permissions, provenance_of
 from livectx.engine.permissions import Gate
-from livectx.models import Connection, Message, Model
+from livectx.models import Message, Model, ModelConnection
 from livectx.models.model import Progress
 from livectx.shrink.tokens import count_tokens, well_formed
 from livectx.store import Store
@@ -22,7 +22,7 @@ class Writer:
     """A model that may see the data of some contexts. Each request is recorded for Costs."""
 
     store: Store
-    connection: Connection
+    connection: ModelConnection
 
     async def write(self, instructions: str, example: tuple[str, str], task: str) -> str:
         """`example` is a task and its reply: a small model follows that better than a rule."""

@@ -3,7 +3,7 @@
 Importing this is quick. pydantic-ai and the providers' libraries load on the first connection.
 """
 
-from livectx.models.connection import Connection
+from livectx.models.connection import ModelConnection
 from livectx.models.destination import Destination
 from livectx.models.errors import NoToolsError, WindowError
 from livectx.models.messages import Message, Response, ToolCall, ToolSpec, Usage
@@ -14,11 +14,11 @@ from livectx.store.settings import ModelChoice
 
 __all__ = [
     "PROVIDERS",
-    "Connection",
     "Destination",
     "Message",
     "Model",
     "ModelChoice",
+    "ModelConnection",
     "Models",
     "NoToolsError",
     "Progress",

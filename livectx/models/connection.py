@@ -31,7 +31,7 @@ _NO_PARSER = (
 
 
 @dataclass
-class Connection:
+class ModelConnection:
     """Use it as an async context manager."""
 
     model: "Model"

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from livectx import network
 from livectx.errors import ModelError, UsageError
 from livectx.models import pricing
-from livectx.models.connection import Connection
+from livectx.models.connection import ModelConnection
 from livectx.models.destination import Destination, ServerFacts, closed_name, locate
 from livectx.models.errors import NoToolsError
 from livectx.models.messages import Message, ToolSpec, Usage
@@ -206,17 +206,17 @@ class Model(ABC):
         return locate(self, ServerFacts())
 
     def estimate(self, input_tokens: int, output_tokens: int) -> Usage:
-        """What a request of this size would cost. On the event loop, use `Connection.estimate`."""
+        """What a request of this size would cost. On the event loop, use `ModelConnection.estimate`."""
         usage = Usage(self.id, input_tokens, output_tokens, estimated=True)
         return pricing.priced(usage, self, self.destination())
 
     # Asking it
 
-    async def connect(self, progress: Progress, key: str = "") -> Connection:
+    async def connect(self, progress: Progress, key: str = "") -> ModelConnection:
         """A connection, to use in `async with`. `key` stands in for the stored one."""
         server = await self.open_server(progress, key)
         try:
-            return await Connection.open(self, server)
+            return await ModelConnection.open(self, server)
         except BaseException:
             await server.http.aclose()
             raise

@@ -7,8 +7,6 @@ from functools import cache
 import toktok
 
 ENCODING = "o200k_base"
-_SHORTEST_SHARED = 100
-_WORDS = re.compile(r"(?<=[^\W\d_]) [^\W\d_](?:.*[^\W\d_])?(?= [^\W\d_])", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -23,35 +21,12 @@ def count_tokens(text: str) -> int:
     return count_each([text])[0]
 
 
-def count_each(texts: Sequence[str], threads: int = 1) -> list[int]:
+def count_each(texts: Sequence[str]) -> list[int]:
     """The token count of each text; much quicker than a call per text."""
     try:
-        return list(toktok.batch_count(texts, ENCODING, threads=threads))
+        return list(toktok.batch_count(texts, ENCODING, threads=1))
     except UnicodeEncodeError:
         return count_each([well_formed(text) for text in texts])
-
-
-def is_mostly_prose(text: str) -> bool:
-    """Whether this JSON is mostly long strings."""
-    return len(text) > _SHORTEST_SHARED * text.count('"')
-
-
-def count_both(text: str, respaced: str) -> tuple[int, int]:
-    """The counts of one JSON document as it is spaced in two ways. Long strings are counted once.
-
-    A token never spans the gap before a space between two words, so the words from one such gap
-    to another can be taken out of both texts and counted apart.
-    """
-    pieces, other_pieces = text.split('"'), respaced.split('"')
-    shared = []
-    for index, (piece, other) in enumerate(zip(pieces, other_pieces, strict=False)):
-        words = _WORDS.search(piece) if len(piece) > _SHORTEST_SHARED and piece == other else None
-        if words:
-            shared.append(words[0])
-            pieces[index] = other_pieces[index] = piece[: words.start()] + piece[words.end() :]
-    rests = ['"'.join(pieces), '"'.join(other_pieces)]
-    first, second, *common = count_each([*rests, *shared], threads=2)
-    return first + sum(common), second + sum(common)
 
 
 def first_tokens(text: str, limit: int) -> str:
