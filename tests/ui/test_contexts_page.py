@@ -45,6 +45,10 @@ def test_a_draft_is_tested_before_it_has_a_name_then_saved(site, page, ws, api):
 
 
 def test_search_rename_duplicate_and_delete(site, page, ws):
+    expect(page.get_by_placeholder("Search")).to_have_count(0)
+    for number in range(10):
+        ws.add(name=f"Filler {number}", url="http://sample.invalid/rates")
+    visit(page, site.url)
     count = len(ws.contexts())
     page.get_by_placeholder(f"Search {count} contexts").fill("REFUNDS")
     expect(page.get_by_role("button", name="City weather")).to_have_count(0)
@@ -157,7 +161,9 @@ def test_the_samples_fold_away_and_go_in_one_step(ws, dashboard, page):
     expect(page.get_by_label("City weather")).to_be_checked()
     click(page, "Contexts", "link")
     click(page, "Remove the samples")
+    expect(page.get_by_role("dialog")).to_contain_text("the eval suite Samples")
     click(page, "Remove them")
+    assert ws.evals.scan() == ([], [])
     assert [context.name for context in ws.contexts()] == ["Mine"]
     expect(page.get_by_role("heading", name="Mine")).to_be_visible()
     expect(page.get_by_text("Remove the samples")).to_have_count(0)

@@ -16,6 +16,7 @@ from livectx.ui.widgets import following
 
 PER_PAGE = 12
 _MOST_BROKEN = 10
+_SAMPLE_SUITE = "samples"
 
 
 def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | None) -> None:
@@ -28,14 +29,7 @@ def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | N
             on_click=state.show,
             args=(state.IMPORT,),
         )
-    query = st.text_input(
-        "Search",
-        type="search",
-        live=True,
-        placeholder=f"Search {len(contexts):,} contexts",
-        label_visibility="collapsed",
-        **following("contexts.search", ""),
-    )
+    query = _search_box(len(contexts)) if len(contexts) > PER_PAGE else ""
     words = name_key(query).split()
     found = [context for context in contexts if _matches(context, words)]
     open_id = draft.id if draft else ""
@@ -55,6 +49,18 @@ def context_list(contexts: list[Context], broken: list[Broken], draft: Draft | N
     if len(broken) > _MOST_BROKEN:
         more = len(broken) - _MOST_BROKEN
         st.caption(f"{more:,} more files cannot be used. `livectx list` names them all.")
+
+
+def _search_box(count: int) -> str:
+    query = st.text_input(
+        "Search",
+        type="search",
+        live=True,
+        placeholder=f"Search {count:,} contexts",
+        label_visibility="collapsed",
+        **following("contexts.search", ""),
+    )
+    return str(query)
 
 
 def _matches(context: Context, words: list[str]) -> bool:
@@ -108,12 +114,19 @@ def _samples(contexts: list[Context]) -> None:
 
 @st.dialog("Remove the samples?")
 def _confirm_removal(samples: list[Context]) -> None:
-    names = plain(", ".join(sample.name for sample in samples))
-    st.markdown(f"This deletes {names}, with any changes that you made to them.")
+    ws = session.workspace()
+    names = [sample.name for sample in samples]
+    all_suites, _ = ws.evals.scan()
+    suites = [suite for suite in all_suites if suite.id == _SAMPLE_SUITE]
+    suites = [suite for suite in suites if set(suite.contexts) <= set(names)]
+    deleted = ", ".join(names + [f"the eval suite {suite.name}" for suite in suites])
+    st.markdown(f"This deletes {plain(deleted)}, with any changes that you made to them.")
     if st.button("Remove them", type="primary"):
         with show_errors():
+            for suite in suites:
+                ws.evals.delete(suite)
             for sample in samples:
-                session.workspace().delete(sample)
+                ws.delete(sample)
                 session.drafts().forget(sample.id)
             state.announce("Removed the samples.")
             st.rerun()
