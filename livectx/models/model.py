@@ -206,7 +206,7 @@ class Model(ABC):
         return locate(self, ServerFacts())
 
     def estimate(self, input_tokens: int, output_tokens: int) -> Usage:
-        """What a request of this size would cost. On the event loop, use `ModelConnection.estimate`."""
+        """What a request of this size would cost. On the event loop, ask the connection."""
         usage = Usage(self.id, input_tokens, output_tokens, estimated=True)
         return pricing.priced(usage, self, self.destination())
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from livectx.errors import ConflictError, DefinitionError, UsageError
-from tests.exchange.test_import_openapi import document
+from tests.exchange.openapi import document
 
 KEY = "k3y-0123456789abcdef"
 SHARED = 'name = "Shared"\nurl = "https://api.other.example/x"\n[headers]\nX-Key = "${WORK_KEY}"\n'

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import click, fill, settle, visit
-from tests.exchange.test_import_openapi import document
+from tests.exchange.openapi import document
 
 KEY = "k3y-0123456789abcdef"
 
