@@ -34,6 +34,11 @@ def test_replay_is_not_offered_for_something_that_the_api_does_not_have(ws, api,
     assert not ws.chat.could_replay(say(ws, ws.chat.new(ws.demos.setup(demo)), "모자"))
 
 
+def test_the_model_is_told_to_answer_in_the_starters_language(ws, model, demo):
+    ws.demos.rehearse(demo)
+    assert "Korean" in messages(model, "system")[0]["content"]
+
+
 def test_the_cache_does_not_hide_a_dead_api(ws, api, demo):
     ws.update("재고", cache_seconds=3600)
     ws.demos.rehearse(demo)
