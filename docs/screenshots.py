@@ -28,10 +28,9 @@ def shoot(page, name: str) -> None:
 
 def chat(page, url: str) -> None:
     visit(page, f"{url}/chat")
-    toggle(page, "City weather")
-    toggle(page, "Today's notices")
+    toggle(page, "Shop orders")
     side_by_side(page, "Without and with contexts")
-    ask(page, "What is the weather in Seoul?")
+    ask(page, "Who placed order ORD-11873?")
     finished(page, 2)
     shoot(page, "chat")
 
