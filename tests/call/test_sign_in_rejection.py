@@ -74,3 +74,9 @@ def test_a_login_whose_cookies_never_work_is_not_repeated_for_each_call(call, ap
     results = [call(auth=login) for _ in range(5)]
     assert "Check the password" in results[-1].error
     assert [request.path for request in api.seen].count("/login") == 2
+
+
+@pytest.mark.parametrize(("status", "advice"), [(401, "password."), (503, "Try again later.")])
+def test_the_password_is_blamed_only_when_the_login_refuses_it(call, api, login, status, advice):
+    api.answer(Reply("No.", status))
+    assert advice in call(auth=login).error

@@ -41,6 +41,8 @@ async def sign_in(
     # A form's login sets its cookies on a redirect to a page that is of no use here.
     received = await (fetcher.fetch(request) if auth.token else fetcher.fetch_once(request))
     response = decode(received, Mask({}))  # it is neither stored nor shown as it is
+    if response.status >= 500 or response.status == 429:
+        raise _refusal(response, fetcher.mask, "", "Try again later.")
     if response.status >= 400:
         raise _refusal(response, fetcher.mask, "", "Check its URL, user and password.")
     cookies = httpx2.Cookies()
