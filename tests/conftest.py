@@ -31,11 +31,15 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out the browser and the model")
 
 
-def pytest_collection_modifyitems(config, items):
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: needs the browser or the embedded model")
     if config.getoption("--quick"):
-        slow = {item for item in items if {"browser", "embedded_model"} & set(item.fixturenames)}
-        config.hook.pytest_deselected(items=list(slow))
-        items[:] = [item for item in items if item not in slow]
+        config.option.markexpr = "not slow"
+
+
+def pytest_itemcollected(item):
+    if {"browser", "embedded_model"} & set(item.fixturenames):
+        item.add_marker("slow")
 
 
 def need(condition, reason):

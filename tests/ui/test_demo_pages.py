@@ -30,8 +30,7 @@ def demo(ws, board):
 
 def english(page):
     """The English words that are in view."""
-    for icon in page.locator('[data-testid*="Icon"], [role="img"]').all():
-        icon.evaluate("icon => icon.style.visibility = 'hidden'")
+    page.add_style_tag(content='[data-testid*="Icon"], [role="img"] { visibility: hidden }')
     text = page.locator("body").inner_text().replace(LINK, "")
     return set(re.findall("[A-Za-z]+", text)) - {"AI", "KST"}
 

@@ -99,7 +99,7 @@ def test_operations_are_searched_and_ticked(importing, page, ws, api):
     click(page, "Fetch")
     tick(page, "Fetched")
     click(page, "Import 1 context")
-    assert ws.get("Fetched").url == f"{api.url}/v2/things"
+    assert ws.resolved("Fetched").url == f"{api.url}/v2/things"
 
 
 def test_a_file_replaces_only_on_a_click_and_the_gallery_calls_nothing(importing, page, ws):
