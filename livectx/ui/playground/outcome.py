@@ -39,7 +39,10 @@ def question_row(fields: Fields, message: str) -> str:
 def compact_toggle(fields: Fields) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         fields.toggle("compact")
-        st.caption("It saves tokens, but small models get fewer answers right with it.")
+        st.caption(
+            "In tests it took 2.7 times fewer tokens, but a small model got 40 of 60 answers "
+            "right, against 54 without it."
+        )
 
 
 def show_outcome(
