@@ -1,1 +1,1 @@
-"""Measurements. Each module prints Markdown tables; docs/speed.md has the current ones."""
+"""Measurements. Each module prints Markdown tables; docs/figures.md has the current ones."""

@@ -83,7 +83,7 @@ def main() -> None:
             )
         )
         compare(
-            "`livectx call`, against an httpx script",
+            "`livectx call`, against an httpx2 script",
             timed(process(livectx, "call", "plain", "--var", "size=2000")),
             script,
         )
