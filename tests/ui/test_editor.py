@@ -54,6 +54,8 @@ def test_typing_survives_a_reload_back_and_a_restart(site, page, dashboard, ws):
     visit(page, dashboard().url)
     page.get_by_role("button", name="Draft").click()
     expect(page.get_by_role("button", name="Rates Draft")).to_be_visible()
+    expect(box(page, "Name")).to_have_value("Rates")
+    settle(page)
     save(page)
     assert list(ws.secrets.values().values()) == ["fake-key-1234"]
     click(page, "Shop Push, unsaved")
