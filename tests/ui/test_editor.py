@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from livectx.definition import Variable, loads
 from tests.browser import choose, click, fill, new_page, settle, toggle, visit
+from tests.chatting import until
 
 
 @pytest.fixture
@@ -57,11 +58,13 @@ def test_typing_survives_a_reload_back_and_a_restart(site, page, dashboard, ws):
     expect(box(page, "Name")).to_have_value("Rates")
     settle(page)
     save(page)
-    assert list(ws.secrets.values().values()) == ["fake-key-1234"]
+    assert list(until(ws.secrets.values).values()) == ["fake-key-1234"]
     click(page, "Shop Push, unsaved")
+    expect(box(page, "Name")).to_have_value("Shop")
+    settle(page)
     save(page)
+    until(lambda: not list((ws.path / "drafts").iterdir()))
     assert on_disk(ws).notes == "still in the box"
-    assert list((ws.path / "drafts").iterdir()) == []
 
 
 def test_back_to_another_page_keeps_the_typing(site, page):
